@@ -1,0 +1,74 @@
+//! The command line.
+
+mod call;
+mod render;
+mod serve;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::app;
+use crate::config::{self, Config};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the tools over HTTP, at POST /mcp
+    Serve(serve::Serve),
+    /// Serve the tools on standard input and output, for a client that starts the process
+    Stdio(Sources),
+    /// Call one tool, with no server
+    Call(call::Call),
+}
+
+/// What to serve. With neither, that is the manual.
+#[derive(Args)]
+struct Sources {
+    /// The config file [default: toolbooth.toml, if it is there]
+    #[arg(long, value_name = "FILE", env = "TOOLBOOTH_CONFIG")]
+    config: Option<PathBuf>,
+    /// A folder of documents, served as a collection of the same name; may be repeated
+    #[arg(long, value_name = "DIR", env = "TOOLBOOTH_DOCS")]
+    docs: Vec<PathBuf>,
+}
+
+/// Runs the command line. The status is 0 if all went well, 1 if the work failed, and 2 for wrong
+/// usage or config.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    app::start_logging(if matches!(command, Command::Call(_)) { "warn" } else { "info" });
+    let result = match command {
+        Command::Serve(serve) => serve.run(),
+        Command::Stdio(sources) => stdio(&sources),
+        Command::Call(call) => call.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<config::Error>() => {
+            eprintln!("{error}");
+            ExitCode::from(2)
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn stdio(sources: &Sources) -> anyhow::Result<()> {
+    app::serve_stdio(&sources.load()?)
+}
+
+impl Sources {
+    fn load(&self) -> Result<Config, config::Error> {
+        Config::load(self.config.as_deref(), &self.docs)
+    }
+}

@@ -1,0 +1,48 @@
+//! The config file as typed. Nothing here is flattened or untagged, since that would lose the spans.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+pub type Text = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub server: Server,
+    pub docs: BTreeMap<Text, Collection>,
+    pub limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as [server]")]
+pub struct Server {
+    pub instructions: Option<String>,
+    pub listen: Option<Text>,
+    pub workers: Option<Spanned<i64>>,
+    pub allowed_origins: Vec<Text>,
+    pub allowed_hosts: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a named collection, such as [docs.handbook]")]
+pub struct Collection {
+    pub path: Text,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub include: Vec<Text>,
+    #[serde(default)]
+    pub exclude: Vec<Text>,
+    pub encoding: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as [limits]")]
+pub struct Limits {
+    pub body_bytes: Option<Spanned<i64>>,
+    pub batch_size: Option<Spanned<i64>>,
+    pub result_bytes: Option<Spanned<i64>>,
+    pub call_seconds: Option<Spanned<f64>>,
+    pub document_bytes: Option<Spanned<i64>>,
+}

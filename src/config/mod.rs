@@ -1,0 +1,117 @@
+//! The config: read from the file as typed, then checked into the types here.
+
+mod check;
+mod fault;
+mod file;
+mod vars;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use globset::GlobSet;
+
+pub use check::{host, origin};
+pub use fault::Error;
+
+/// The file that is read when none is named.
+pub const DEFAULT_FILE: &str = "toolbooth.toml";
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub server: Server,
+    pub docs: Vec<Collection>,
+    /// Set when nothing was configured at all.
+    pub serves_manual: bool,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Server {
+    pub instructions: Option<String>,
+    pub listen: Option<String>,
+    pub workers: Option<usize>,
+    pub allowed_origins: Vec<String>,
+    pub allowed_hosts: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Collection {
+    pub name: String,
+    pub description: Option<String>,
+    pub tree: Tree,
+}
+
+/// A folder, and which of its files count.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// Absolute, with links unresolved, since they may be swapped.
+    pub path: PathBuf,
+    /// Empty for every file.
+    pub include: GlobSet,
+    pub exclude: GlobSet,
+    pub encoding: &'static encoding_rs::Encoding,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub body_bytes: usize,
+    pub batch_size: usize,
+    pub result_bytes: usize,
+    pub call_time: Duration,
+    pub document_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            body_bytes: 1 << 20,
+            batch_size: 100,
+            result_bytes: 32 << 10,
+            call_time: Duration::from_secs(30),
+            document_bytes: 20 << 20,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the named file, or the default one if it is there, and adds a collection per folder.
+    pub fn load(file: Option<&Path>, folders: &[PathBuf]) -> Result<Self, Error> {
+        let file = file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
+        let mut config = match file {
+            Some(file) => check::read(file)?,
+            None => Self { serves_manual: folders.is_empty(), ..Self::default() },
+        };
+        for folder in folders {
+            config.add_folder(folder)?;
+        }
+        Ok(config)
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
+        let path = check::folder(folder).map_err(|cause| Error::new(format!("--docs: {cause}")))?;
+        if self.docs.iter().any(|collection| collection.tree.path == path) {
+            return Ok(());
+        }
+        let name = path.file_name().map(PathBuf::from);
+        let name = name.or_else(|| Some(path.canonicalize().ok()?.file_name()?.into()));
+        let stem = name.map_or("docs".into(), |name| {
+            name.to_string_lossy().replace(|c| !check::fits_a_name(c), "-")
+        });
+        let mut name = stem.clone();
+        for number in 2.. {
+            if self.docs.iter().all(|collection| collection.name != name) {
+                break;
+            }
+            name = format!("{stem}-{number}");
+        }
+        self.docs.push(Collection { name, description: None, tree: Tree::whole(path) });
+        Ok(())
+    }
+}
+
+impl Tree {
+    pub fn whole(path: PathBuf) -> Self {
+        let (include, exclude) = (GlobSet::empty(), GlobSet::empty());
+        Self { path, include, exclude, encoding: encoding_rs::UTF_8 }
+    }
+}

@@ -1,0 +1,49 @@
+//! `${VAR}` and `${VAR:-default}`.
+
+/// Replaces each reference once: a variable's value is text, and is not searched for more.
+pub fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some((before, reference)) = rest.split_once("${") {
+        let (reference, after) = reference.split_once('}').ok_or("`${` has no closing `}`")?;
+        let (name, default) = match reference.split_once(":-") {
+            Some((name, default)) => (name, Some(default)),
+            None => (reference, None),
+        };
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(format!("`${{{reference}}}` is not `${{NAME}}` or `${{NAME:-default}}`"));
+        }
+        // An empty variable is as good as none: `${DOCS}/` must never come to mean the root.
+        let value = lookup(name).filter(|value| !value.is_empty());
+        let value = value.as_deref().or(default).ok_or_else(|| {
+            format!("the variable {name} is not set; set it, or write `${{{name}:-default}}`")
+        })?;
+        expanded.extend([before, value]);
+        rest = after;
+    }
+    Ok(expanded + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    fn expand(text: &str) -> Result<String, String> {
+        super::expand(text, |name| match name {
+            "A" => Some("${B}".into()),
+            "EMPTY" => Some(String::new()),
+            _ => None,
+        })
+    }
+
+    #[test]
+    fn references_are_replaced_once() {
+        assert_eq!(expand("$x/${A}/${B:-b}/${EMPTY:-e}${B:-}").unwrap(), "$x/${B}/b/e");
+    }
+
+    #[test]
+    fn a_reference_that_gives_nothing_is_an_error() {
+        assert!(expand("${B}").unwrap_err().contains("B is not set"));
+        assert!(expand("${EMPTY}/").unwrap_err().contains("EMPTY is not set"));
+        assert!(expand("${A").unwrap_err().contains("no closing"));
+        assert!(expand("${A:b}").unwrap_err().contains("is not `${NAME}`"));
+    }
+}

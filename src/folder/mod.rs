@@ -1,0 +1,89 @@
+//! A folder of which only the visible files exist: none hidden, git-ignored, excluded or outside it.
+
+mod walk;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::Dir;
+use encoding_rs::Encoding;
+
+use crate::config::Tree;
+use crate::wording::size;
+
+/// A tree at one moment. It stays on the same directory even if a link to it is swapped.
+pub struct Folder {
+    tree: Tree,
+    root: PathBuf,
+    dir: Dir,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    /// Where the content is, if this is a link.
+    target: Option<String>,
+    pub bytes: u64,
+}
+
+/// Where a tree's path leads now.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    // A ConfigMap volume keeps its files behind this link, and shows only links to them.
+    let data = path.join("..data");
+    let root = path.canonicalize()?;
+    let inner = data.canonicalize().ok().filter(|inner| is_volume_data(inner, &root));
+    Ok(inner.unwrap_or(root))
+}
+
+fn is_volume_data(inner: &Path, root: &Path) -> bool {
+    inner.parent() == Some(root)
+        && inner.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".."))
+}
+
+impl Folder {
+    pub fn open(tree: &Tree) -> io::Result<Self> {
+        let root = resolve(&tree.path)?;
+        let dir = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
+        Ok(Self { tree: tree.clone(), root, dir })
+    }
+
+    /// At most `limit` bytes of a listed file. No link can lead this outside the folder.
+    pub fn read(&self, entry: &Entry, limit: u64) -> io::Result<Vec<u8>> {
+        let file = self.dir.open(entry.target.as_ref().unwrap_or(&entry.path))?;
+        let mut bytes = Vec::with_capacity(entry.bytes.min(limit) as usize);
+        file.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// A whole file, or the cause and cure of why it cannot be had.
+    pub fn read_whole(&self, entry: &Entry, limit: u64, setting: &str) -> Result<Vec<u8>, String> {
+        let too_large = || format!("it is over {}; split it, or raise {setting}", size(limit));
+        if entry.bytes > limit {
+            return Err(too_large());
+        }
+        let bytes = self.read(entry, limit + 1).map_err(|error| unreadable(&error))?;
+        if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    }
+}
+
+fn unreadable(error: &io::Error) -> String {
+    format!("it cannot be read ({}); check its permissions", error.kind())
+}
+
+/// A file's text with `\n` for line ends, or the cause and cure of why it is not text.
+pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, String> {
+    let (text, used, malformed) = encoding.decode(bytes);
+    if malformed {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        return Err(format!(
+            "it is not valid {} (line {}); save it as UTF-8, or set `encoding`, such as \"shift_jis\"",
+            used.name(),
+            before.matches('\n').count() + 1
+        ));
+    }
+    if text.contains('\0') {
+        return Err("it is binary, or UTF-16 with no BOM; save it as UTF-8".into());
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}

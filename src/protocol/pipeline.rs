@@ -1,0 +1,79 @@
+//! The one way to a tool: find, validate, run under a deadline, cap the result.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::{Service, cap};
+use crate::registry::{Context, Output, Tool, ToolError};
+use crate::rpc;
+use crate::wording::{quoted, suggestion};
+
+#[derive(Debug)]
+pub enum CallError {
+    /// With a message that suggests the right name.
+    UnknownTool(String),
+    Tool(ToolError),
+}
+
+impl Service {
+    /// Runs one tool call. Every dialect, transport and command ends up here.
+    pub async fn call(&self, name: &str, input: Map<String, Value>) -> Result<Output, CallError> {
+        let tool = self.registry.tool(name).ok_or_else(|| {
+            let names = self.registry.tools().map(|tool| &*tool.spec().name);
+            CallError::UnknownTool(format!(
+                "Unknown tool {}: {}",
+                quoted(name),
+                suggestion(name, names)
+            ))
+        })?;
+        let result = self.run(tool, input).await;
+        if let Err(ToolError { detail: Some(detail), .. }) = &result {
+            log::error!("{name} failed: {detail}");
+        }
+        result.map_err(CallError::Tool)
+    }
+
+    async fn run(&self, tool: &dyn Tool, input: Map<String, Value>) -> Result<Output, ToolError> {
+        let (arguments, ignored) = tool.spec().validate(input)?;
+        let cx = Context::new(self.limits.call_time, self.limits.result_bytes);
+        let output = self.guarded(async { tool.call(arguments, &cx).await }).await?;
+        let output =
+            output.with_some("ignored_arguments", (!ignored.is_empty()).then_some(ignored));
+        cap::fit(output, self.limits.result_bytes)
+    }
+
+    /// Makes a panic or an overrun one failed call.
+    async fn guarded<T>(
+        &self,
+        work: impl Future<Output = Result<T, ToolError>>,
+    ) -> Result<T, ToolError> {
+        let time = self.limits.call_time;
+        match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
+            Ok(Ok(result)) => result,
+            Ok(Err(panic)) => Err(ToolError::internal(format!("panic: {}", panic_text(&*panic)))),
+            Err(_) => Err(ToolError::failed(format!(
+                "The call took more than {} s (limits.call_seconds). Ask for less, or try again.",
+                time.as_secs_f64()
+            ))),
+        }
+    }
+}
+
+/// The arguments of a call, from the member called `name`.
+pub(super) fn input(raw: Option<&RawValue>, name: &str) -> Result<Map<String, Value>, rpc::Error> {
+    match raw.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get())) {
+        Ok(Value::Object(input)) => Ok(input),
+        Ok(Value::Null) => Ok(Map::new()),
+        Ok(_) => Err(rpc::Error::invalid_params(format!("`{name}` must be an object"))),
+        Err(error) => Err(rpc::Error::invalid_params(format!("in `{name}`: {error}"))),
+    }
+}
+
+fn panic_text(panic: &(dyn Any + Send)) -> &str {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}

@@ -1,0 +1,112 @@
+//! What a tool answers.
+
+use std::fmt::Display;
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// Tells "no data" from "failed", so that a model never has to guess.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Found,
+    NotFound,
+    Error,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Found => "FOUND",
+            Self::NotFound => "NOT_FOUND",
+            Self::Error => "ERROR",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub outcome: Outcome,
+    pub fields: Map<String, Value>,
+}
+
+impl Output {
+    /// An answer with no `outcome` field, for a tool that always has one to give.
+    pub fn data() -> Self {
+        Self { outcome: Outcome::Found, fields: Map::new() }
+    }
+
+    pub fn found() -> Self {
+        Self::stating(Outcome::Found)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::stating(Outcome::NotFound).with("message", message.into())
+    }
+
+    fn stating(outcome: Outcome) -> Self {
+        Self { outcome, fields: Map::new() }.with("outcome", outcome.as_str())
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.fields.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Adds the field if there is a value: an absent field is left out, never null.
+    pub fn with_some(self, name: &str, value: Option<impl Into<Value>>) -> Self {
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ToolError {
+    /// For the caller: says what to try, and holds no path or secret.
+    pub message: String,
+    /// Whether other arguments are the cure.
+    pub bad_arguments: bool,
+    /// For the log only.
+    pub detail: Option<String>,
+}
+
+impl ToolError {
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self { message: message.into(), bad_arguments: true, detail: None }
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self { message: message.into(), bad_arguments: false, detail: None }
+    }
+
+    /// A fault that the caller can do nothing about.
+    pub fn internal(detail: impl Display) -> Self {
+        let error = Self::failed("The tool failed unexpectedly. The server's log has the cause.");
+        Self { detail: Some(detail.to_string()), ..error }
+    }
+
+    pub fn into_output(self) -> Output {
+        Output::stating(Outcome::Error).with("message", self.message)
+    }
+}
+
+/// The length of a value as compact JSON.
+pub fn json_len(value: &(impl Serialize + ?Sized)) -> usize {
+    struct Counter(usize);
+
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
+}

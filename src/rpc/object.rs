@@ -1,0 +1,70 @@
+//! A JSON object read one level deep, whose values stay unparsed until they are asked for.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// Every error is a cause that names the member; the caller chooses the error code.
+#[derive(Debug, Default)]
+pub struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
+
+#[derive(Debug, Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Object<'a> {
+    /// `what` names the value in an error.
+    pub fn parse(raw: &'a RawValue, what: &str) -> Result<Self, String> {
+        if !raw.get().starts_with('{') {
+            return Err(format!("{what} must be an object"));
+        }
+        raw.deserialize_map(Members).map_err(|error| format!("{what} has a bad name: {error}"))
+    }
+
+    /// A member, even a null one. A repeated name is refused, since a proxy may have read the other.
+    pub fn member(&self, name: &str) -> Result<Option<&'a RawValue>, String> {
+        let mut values = self.0.iter().filter(|(key, _)| key.0 == name).map(|(_, value)| *value);
+        match (values.next(), values.next()) {
+            (value, None) => Ok(value),
+            _ => Err(format!("`{name}` is given twice")),
+        }
+    }
+
+    /// A member, where null counts as absent.
+    pub fn get(&self, name: &str) -> Result<Option<&'a RawValue>, String> {
+        Ok(self.member(name)?.filter(|value| value.get() != "null"))
+    }
+
+    pub fn string(&self, name: &str) -> Result<Option<Cow<'a, str>>, String> {
+        let text = self.get(name)?.map(Text::deserialize).transpose();
+        Ok(text.map_err(|_| format!("`{name}` must be a string"))?.map(|text| text.0))
+    }
+
+    pub fn required_string(&self, name: &str) -> Result<Cow<'a, str>, String> {
+        self.string(name)?.ok_or_else(|| format!("`{name}` is missing"))
+    }
+
+    pub fn object(&self, name: &str) -> Result<Option<Self>, String> {
+        self.get(name)?.map(|raw| Self::parse(raw, &format!("`{name}`"))).transpose()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(key, _)| &*key.0)
+    }
+}
+
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Object<'a>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Object<'a>, M::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Object)
+    }
+}

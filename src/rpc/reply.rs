@@ -1,0 +1,35 @@
+//! Responses as bytes. None contains a line break, so each is also a valid line or event.
+
+use serde::Serialize;
+
+use super::{Error, Id};
+
+pub fn success(id: Id, result: &impl Serialize) -> Vec<u8> {
+    response(Some(id), "result", result)
+}
+
+pub fn failure(id: Id, error: &Error) -> Vec<u8> {
+    response(Some(id), "error", error)
+}
+
+/// An error with no id at all, for a request that is turned away unread.
+pub fn refusal(error: &Error) -> Vec<u8> {
+    response(None, "error", error)
+}
+
+/// The responses to a batch, as one array.
+pub fn join(responses: &[Vec<u8>]) -> Vec<u8> {
+    [b"[", &responses.join(&b',')[..], b"]"].concat()
+}
+
+fn response(id: Option<Id>, member: &str, value: &impl Serialize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(512);
+    out.extend_from_slice(br#"{"jsonrpc":"2.0","#);
+    if let Some(Id(id)) = id {
+        [r#""id":"#, id, ","].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    }
+    ["\"", member, "\":"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    serde_json::to_writer(&mut out, value).expect("results have only string keys");
+    out.push(b'}');
+    out
+}

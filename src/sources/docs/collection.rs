@@ -1,0 +1,84 @@
+//! A named set of documents, and the thread that indexes it.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+
+use super::index::{Progress, Snapshot};
+use super::keeper::{Keeper, Origin};
+use crate::registry::{Context, Index, IndexStatus, ToolError};
+
+/// Clients give up on a call after some tens of seconds; better to answer before they do.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+pub struct Collection {
+    pub name: String,
+    pub description: Option<String>,
+    published: watch::Receiver<Option<Published>>,
+    progress: Arc<Progress>,
+}
+
+#[derive(Clone)]
+pub struct Published {
+    pub snapshot: Arc<Snapshot>,
+    /// When the files were last known to match it.
+    pub checked: Instant,
+}
+
+impl Collection {
+    /// Returns at once; the index is built in the background.
+    pub fn start(name: String, description: Option<String>, origin: Origin) -> io::Result<Self> {
+        let (publish, published) = watch::channel(None);
+        let progress = Arc::new(Progress::default());
+        let keeper = Keeper { name: name.clone(), publish, progress: progress.clone() };
+        thread::Builder::new().name("index".into()).spawn(move || keeper.run(origin))?;
+        Ok(Self { name, description, published, progress })
+    }
+
+    /// The current index, or `None` if it could not be built. Waits for the first one.
+    pub async fn built(&self) -> Option<Arc<Snapshot>> {
+        let mut published = self.published.clone();
+        let published = published.wait_for(Option::is_some).await.ok()?;
+        published.as_ref().map(|published| published.snapshot.clone())
+    }
+
+    /// The current index. A call that comes early waits a while, and is then told to come back.
+    pub async fn snapshot(&self, cx: &Context) -> Result<Arc<Snapshot>, ToolError> {
+        let patience = cx.time_left().mul_f32(0.75).min(LONGEST_WAIT);
+        match tokio::time::timeout(patience, self.built()).await {
+            Ok(Some(snapshot)) => Ok(snapshot),
+            Ok(None) => Err(ToolError::internal(format!("{} could not be indexed", self.name))),
+            Err(_) => Err(ToolError::failed(format!(
+                "Indexing of `{}` is under way ({} of {} files). Try again in a few seconds.",
+                self.name,
+                self.progress.done.load(Relaxed),
+                self.progress.total.load(Relaxed)
+            ))),
+        }
+    }
+}
+
+impl Index for Collection {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn status(&self) -> Option<IndexStatus> {
+        self.published.borrow().as_ref().map(|Published { snapshot, checked }| IndexStatus {
+            documents: snapshot.pages.len(),
+            skipped: snapshot.skipped.len(),
+            bytes: snapshot.bytes,
+            age: checked.elapsed(),
+        })
+    }
+}
+
+impl Drop for Collection {
+    fn drop(&mut self) {
+        self.progress.stop.store(true, Relaxed);
+    }
+}

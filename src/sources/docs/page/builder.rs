@@ -1,0 +1,144 @@
+//! Gathers the headings and prose that a format's reader finds into sections.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Section, label};
+
+/// A section this long goes on in a new piece at the next block, so that a hit's link leads near
+/// its passage and a snippet never has much text to search.
+const LONG: usize = 6000;
+/// Inside one long block, the cut comes here.
+const TOO_LONG: usize = 8000;
+
+pub struct Builder<'a> {
+    text: &'a str,
+    title: Option<String>,
+    current: Section,
+    done: Vec<Section>,
+    /// The level and text of each heading that is still open.
+    open: Vec<(u8, String)>,
+    /// How often each anchor has been asked for.
+    anchors: HashMap<String, usize>,
+    /// The anchor of the last heading, and the pieces that its section has so far.
+    pieces: (String, usize),
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            title: None,
+            current: Section { level: Section::OPENING, ..Section::default() },
+            done: Vec::new(),
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            pieces: (String::new(), 1),
+        }
+    }
+
+    /// The first title given stands.
+    pub fn title(&mut self, title: &str) {
+        self.title = self.title.take().or(Some(label(title)).filter(|title| !title.is_empty()));
+    }
+
+    pub fn heading(&mut self, at: usize, level: u8, heading: &str, alias: Option<String>) {
+        let heading = label(heading);
+        let opens_the_page = self.done.is_empty() && self.current.prose.trim().is_empty();
+        if level == 1 || opens_the_page {
+            self.title(&heading);
+        }
+        self.open.retain(|(above, _)| *above < level);
+        let trail = self.open.iter().map(|(_, above)| above.clone());
+        let trail = trail.filter(|above| Some(above) != self.title.as_ref()).collect();
+        self.open.push((level, heading.clone()));
+        let anchor = self.unique(slug(&heading));
+        self.pieces = (anchor.clone(), 1);
+        self.begin(at, Section { level, heading, trail, anchor, alias, ..Section::default() });
+    }
+
+    /// A paragraph, list item, table row or the like begins.
+    pub fn block(&mut self, at: usize) {
+        self.continue_if_longer(at, LONG);
+        let prose = &mut self.current.prose;
+        prose.truncate(prose.trim_end().len());
+        if !prose.is_empty() {
+            prose.push_str("\n\n");
+        }
+    }
+
+    /// Words that stand at about `at` in the text.
+    pub fn prose(&mut self, mut at: usize, mut words: &str) {
+        while !words.is_empty() {
+            let (piece, rest) = words.split_at(piece_length(words));
+            self.continue_if_longer(at, TOO_LONG);
+            self.current.prose.push_str(piece);
+            (at, words) = (at + piece.len(), rest);
+        }
+    }
+
+    pub fn finish(mut self) -> (Option<String>, Vec<Section>) {
+        self.begin(self.text.len(), Section::default());
+        (self.title, self.done)
+    }
+
+    fn continue_if_longer(&mut self, at: usize, limit: usize) {
+        if at < self.current.start + limit || self.current.prose.is_empty() {
+            return;
+        }
+        self.pieces.1 += 1;
+        let piece = Section {
+            level: Section::CONTINUED,
+            heading: self.current.heading.clone(),
+            trail: self.current.trail.clone(),
+            anchor: format!("{}~{}", self.pieces.0, self.pieces.1),
+            ..Section::default()
+        };
+        self.begin(at, piece);
+    }
+
+    fn begin(&mut self, at: usize, section: Section) {
+        let start = self.text.floor_char_boundary(at).max(self.current.start);
+        let mut ended = std::mem::replace(&mut self.current, Section { start, ..section });
+        ended.prose.truncate(ended.prose.trim_end().len());
+        self.done.push(ended);
+    }
+
+    /// Numbers repeats as GitHub does: `usage`, `usage-1`.
+    fn unique(&mut self, slug: String) -> String {
+        let slug = if slug.is_empty() { "section".to_owned() } else { slug };
+        let mut anchor = slug.clone();
+        while self.anchors.contains_key(&anchor) {
+            let repeats = self.anchors.entry(slug.clone()).or_default();
+            *repeats += 1;
+            anchor = format!("{slug}-{repeats}");
+        }
+        self.anchors.insert(anchor.clone(), 0);
+        anchor
+    }
+}
+
+/// Up to a kilobyte, ending after a line, sentence or word where there is one.
+fn piece_length(words: &str) -> usize {
+    let most = words.floor_char_boundary(1000);
+    if most == words.len() {
+        return most;
+    }
+    let after = |end: &str| words[..most].rfind(end).map(|at| at + end.len());
+    ["\n", "。", ". ", " "].into_iter().find_map(after).unwrap_or(most)
+}
+
+/// A heading's anchor, as on GitHub but of bounded length.
+pub fn slug(heading: &str) -> String {
+    let mut slug: String = heading
+        .trim()
+        .nfc()
+        .flat_map(char::to_lowercase)
+        .map(|c| if c.is_whitespace() { '-' } else { c })
+        .filter(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+        .collect();
+    // Outside ASCII, each byte takes three in a URI.
+    slug.truncate(slug.floor_char_boundary(if slug.is_ascii() { 80 } else { 45 }));
+    slug
+}

@@ -1,0 +1,48 @@
+//! The collections that one search covers, seen as one body of text.
+
+use std::sync::Arc;
+
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{DocSet, SegmentReader, Term};
+
+use crate::sources::docs::index::{Snapshot, Totals};
+
+#[derive(Default)]
+pub struct Corpus {
+    /// Each collection's name and index.
+    pub shelves: Vec<(String, Arc<Snapshot>)>,
+}
+
+impl Corpus {
+    pub fn is_empty(&self) -> bool {
+        self.shelves.iter().all(|(_, snapshot)| snapshot.pages.is_empty())
+    }
+
+    /// Shelf by shelf, each one's segments in their own order.
+    pub fn segments(&self) -> impl Iterator<Item = &SegmentReader> {
+        self.shelves.iter().flat_map(|(_, snapshot)| snapshot.searcher.segment_readers())
+    }
+
+    pub fn totals(&self, field: Field) -> Totals {
+        let each = self.shelves.iter().map(|(_, snapshot)| snapshot.totals(field));
+        each.fold(Totals::default(), |sum, one| Totals {
+            documents: sum.documents + one.documents,
+            terms: sum.terms + one.terms,
+        })
+    }
+
+    /// How many documents have a term. tantivy's own count includes deleted ones.
+    pub fn frequency(&self, term: &Term) -> tantivy::Result<u64> {
+        let mut count = 0;
+        for segment in self.segments() {
+            let index = segment.inverted_index(term.field())?;
+            count += u64::from(match segment.alive_bitset() {
+                Some(alive) => index
+                    .read_postings(term, IndexRecordOption::Basic)?
+                    .map_or(0, |mut postings| postings.count(alive)),
+                None => index.doc_freq(term)?,
+            });
+        }
+        Ok(count)
+    }
+}

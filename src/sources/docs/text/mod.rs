@@ -1,0 +1,224 @@
+//! From text to index terms. Documents, queries and snippets all go through here.
+
+mod letters;
+mod stop;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use frostem::{Algorithm, Stemmer};
+
+pub use letters::Class;
+use letters::Letter;
+
+/// Longer runs of letters are encoded data, not words.
+const LONGEST_WORD: usize = 100;
+const CACHED_STEMS: usize = 30_000;
+
+#[derive(Debug)]
+pub struct Token<'a> {
+    pub term: &'a str,
+    /// The word in lower case, before stemming.
+    pub word: &'a str,
+    pub kind: Kind,
+    /// Tokens made from one word, or starting at one character, share a position.
+    pub position: u32,
+    /// Where it stands in the text as written.
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    StopWord,
+    /// `expense` in `getExpenseSummary`.
+    Part,
+    /// A whole name, unstemmed: `getExpenseSummary`, `ERR_CONN_RESET`, `max-age`, `C++`.
+    Name,
+    /// One character of a script without spaces. It is `alone` if no neighbour is of its class.
+    Character {
+        alone: bool,
+    },
+    /// Two such characters, of which this many are hiragana.
+    Pair {
+        hiragana: u8,
+    },
+}
+
+#[derive(Default)]
+pub struct Analyzer {
+    letters: Vec<Letter>,
+    stems: HashMap<String, (String, Kind)>,
+}
+
+impl Analyzer {
+    pub fn tokens(&mut self, text: &str, emit: impl FnMut(Token)) {
+        letters::read(text, &mut self.letters);
+        if self.stems.len() > CACHED_STEMS {
+            self.stems.clear();
+        }
+        let mut scan = Scan { stems: &mut self.stems, buffer: String::new(), position: 0, emit };
+        let mut rest = &self.letters[..];
+        while let Some(first) = rest.first() {
+            let used = match first.class {
+                Class::Word => scan.name(rest),
+                Class::Other => 1,
+                _ => scan.grams(rest),
+            };
+            rest = &rest[used..];
+        }
+    }
+}
+
+struct Scan<'a, F> {
+    stems: &'a mut HashMap<String, (String, Kind)>,
+    buffer: String,
+    position: u32,
+    emit: F,
+}
+
+impl<F: FnMut(Token)> Scan<'_, F> {
+    /// Words joined by `_` or `-`: each by itself, then all as one name. Returns the letters used.
+    fn name(&mut self, letters: &[Letter]) -> usize {
+        let run = |from: usize, of: fn(&Letter) -> bool| {
+            from + letters[from..].iter().take_while(|letter| of(letter)).count()
+        };
+        let starts_word = |at: usize| letters.get(at).is_some_and(|next| next.class == Class::Word);
+        let (mut start, mut end);
+        start = 0;
+        loop {
+            end = run(start, |letter| letter.class == Class::Word);
+            self.word(&letters[start..end]);
+            let next = run(end, |letter| matches!(letter.char, '_' | '-'));
+            if !starts_word(next) || next - end > 1 && letters[end].char == '-' {
+                break;
+            }
+            start = next;
+            self.position += 1;
+        }
+        let suffix = run(end, |letter| matches!(letter.char, '+' | '#'));
+        let is_language =
+            end == 1 && suffix > end && letters[0].char.is_alphabetic() && !starts_word(suffix);
+        if is_language {
+            self.verbatim(Kind::Name, &letters[..suffix]);
+        } else if start > 0 {
+            self.verbatim(Kind::Name, &letters[..end]);
+        }
+        self.position += 1;
+        end
+    }
+
+    fn word(&mut self, word: &[Letter]) {
+        if word.len() > LONGEST_WORD {
+            return;
+        }
+        self.stemmed(word, false);
+        let mut start = 0;
+        for end in (1..word.len()).filter(|at| starts_part(word, *at)) {
+            self.stemmed(&word[start..end], true);
+            start = end;
+        }
+        if start > 0 {
+            self.stemmed(&word[start..], true);
+            self.verbatim(Kind::Name, word);
+        }
+    }
+
+    fn stemmed(&mut self, letters: &[Letter], is_part: bool) {
+        self.spell("", letters);
+        let word = &self.buffer;
+        let (term, kind) = match self.stems.get(word) {
+            Some(known) => known,
+            None => self.stems.entry(word.clone()).or_insert_with(|| stem(word)),
+        };
+        if is_part && (*kind == Kind::StopWord || letters.len() == 1) {
+            return;
+        }
+        let kind = if is_part { Kind::Part } else { *kind };
+        (self.emit)(Token { term, word, kind, position: self.position, span: span(letters) });
+    }
+
+    /// Every pair of neighbours, and every character that can be a word. Returns the letters used.
+    fn grams(&mut self, letters: &[Letter]) -> usize {
+        let (mut at, mut previous) = (0, None);
+        loop {
+            let this = &letters[at];
+            let next_at = neighbour(letters, at);
+            let next = next_at.map(|next| &letters[next]);
+            if matches!(this.class, Class::Han | Class::Hangul)
+                || previous.is_none() && next.is_none()
+            {
+                let alone = ![previous, next.map(|next| next.class)].contains(&Some(this.class));
+                self.verbatim(Kind::Character { alone }, &letters[at..=at]);
+            }
+            let (Some(next_at), Some(next)) = (next_at, next) else { break };
+            let hiragana = [this, next].map(|letter| u8::from(letter.class == Class::Hiragana));
+            self.verbatim(
+                Kind::Pair { hiragana: hiragana[0] + hiragana[1] },
+                &[this.clone(), next.clone()],
+            );
+            (at, previous) = (next_at, Some(this.class));
+            self.position += 1;
+        }
+        self.position += 1;
+        at + 1
+    }
+
+    fn verbatim(&mut self, kind: Kind, letters: &[Letter]) {
+        if letters.len() <= LONGEST_WORD {
+            // The sign keeps a name apart from a stem of the same spelling.
+            self.spell(if kind == Kind::Name { "=" } else { "" }, letters);
+            let term = &self.buffer;
+            (self.emit)(Token {
+                term,
+                word: term,
+                kind,
+                position: self.position,
+                span: span(letters),
+            });
+        }
+    }
+
+    fn spell(&mut self, prefix: &str, letters: &[Letter]) {
+        self.buffer.clear();
+        self.buffer.push_str(prefix);
+        for letter in letters {
+            match letter.char {
+                c if c.is_ascii() => self.buffer.push(c.to_ascii_lowercase()),
+                'ς' => self.buffer.push('σ'),
+                c => self.buffer.extend(c.to_lowercase()),
+            }
+        }
+    }
+}
+
+fn stem(word: &str) -> (String, Kind) {
+    let kind = if stop::is_stop_word(word) { Kind::StopWord } else { Kind::Word };
+    (Stemmer::new(Algorithm::English).stem(word).into_owned(), kind)
+}
+
+/// The humps of `getHTTPServer` and `S3Bucket`, but not the plural in `APIs`.
+fn starts_part(word: &[Letter], at: usize) -> bool {
+    word[at].char.is_uppercase()
+        && (word[at - 1].char.is_lowercase()
+            || word.get(at + 1).is_some_and(|next| {
+                next.char.is_lowercase() && (next.char != 's' || at + 2 < word.len())
+            }))
+}
+
+/// The next character of the same run, which in Japanese and Chinese may be on the next line.
+fn neighbour(letters: &[Letter], at: usize) -> Option<usize> {
+    let next = letters.get(at + 1)?;
+    if next.class.needs_grams() {
+        return Some(at + 1);
+    }
+    let wrapped = next.char == '\n' && letters[at].class.wraps_anywhere();
+    (wrapped && letters.get(at + 2)?.class.wraps_anywhere()).then_some(at + 2)
+}
+
+fn span(letters: &[Letter]) -> Range<usize> {
+    letters[0].span.start..letters[letters.len() - 1].span.end
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,13 @@
+//! English words that shape a question and say nothing of its subject.
+
+const WORDS: &str = "\
+    a about also am an and any are aren as at be been being but by can cannot could couldn d did \
+    didn do does doesn doing don for from had has hasn have haven having he her here him his how i \
+    if in into is isn it its ll m many may me might much must my of on or our please re s shall \
+    she should shouldn so some such t than that the their them then there these they this those \
+    to us ve was wasn we were what when where whether which while who whom whose why will with \
+    would you your";
+
+pub fn is_stop_word(word: &str) -> bool {
+    WORDS.split(' ').any(|stop| stop == word)
+}

@@ -1,0 +1,4 @@
+//! Where answers come from. No source knows another, or the wire.
+
+pub mod clock;
+pub mod docs;

@@ -1,0 +1,55 @@
+//! Helpers for messages that name a cause and a cure.
+
+use std::borrow::Cow;
+
+/// A caller's text in backticks, cut so that a huge input makes no huge message.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", clipped(text, 200))
+}
+
+/// At most `bytes` of the text, with an ellipsis if it was cut.
+pub fn clipped(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+}
+
+/// Names in backticks, separated by commas.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(quoted).collect::<Vec<_>>().join(", ")
+}
+
+/// "Did you mean" where one of `known` is near `given`, and all of them where none is.
+pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    match nearest(given, known.clone()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.clone().into_iter().next().is_none() => "there are none".into(),
+        None => format!("expected one of {}", listed(known)),
+    }
+}
+
+/// The known name that `given` is a slip of. Case and punctuation do not count.
+pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = |name: &str| -> String {
+        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    };
+    let given = letters(given);
+    let distance = |name: &'a str| {
+        let known = letters(name);
+        let allowed = if known.len() < 8 { 1 } else { 2 };
+        let distance = (given.len().abs_diff(known.len()) <= allowed)
+            .then(|| strsim::osa_distance(&given, &known))?;
+        (distance <= allowed).then_some((distance, name))
+    };
+    known.into_iter().filter_map(distance).min().map(|(_, name)| name)
+}
+
+/// A size in the unit that a person would use.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..10_000 => format!("{bytes} bytes"),
+        10_000..1_048_576 => format!("{} KiB", bytes / 1024),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}

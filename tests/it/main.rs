@@ -1,0 +1,16 @@
+//! Tests that drive the real binary, over sockets and pipes. One module a subject.
+
+mod access;
+mod architecture;
+mod arguments;
+mod clients;
+mod command_line;
+mod config;
+mod docs_folder;
+mod docs_read;
+mod docs_search;
+mod json_rpc;
+mod mcp;
+mod pipeline;
+mod stdio;
+mod support;

@@ -1,0 +1,144 @@
+//! A scratch folder to run the product in, and ways to talk to it.
+
+mod http;
+mod pipe;
+mod server;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+pub use http::{Connection, Response};
+pub use pipe::Pipe;
+pub use server::Server;
+
+/// How long any wait may last before the test fails.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Workspace(tempfile::TempDir);
+
+pub struct Finished {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Workspace {
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(path, text)| workspace.write(path, text));
+        workspace
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::fs::write(self.path(path), content).unwrap();
+    }
+
+    /// Makes a link, or swaps one in a single step.
+    #[cfg(unix)]
+    pub fn link(&self, link: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.path("new-link")).unwrap();
+        std::fs::rename(self.path("new-link"), self.path(link)).unwrap();
+    }
+
+    /// The product, untouched by the settings of whoever runs the tests.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_toolbooth"));
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TOOLBOOTH_")) {
+            command.env_remove(name);
+        }
+        command.env_remove("RUST_LOG").env("TOOLBOOTH_CACHE_DIR", self.path(".cache"));
+        command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        finish(&mut self.command(arguments))
+    }
+
+    /// `toolbooth serve` on a free port.
+    pub fn serve_command(&self, arguments: &[&str]) -> Command {
+        self.command(&[&["serve", "--listen", "127.0.0.1:0", "--workers", "1"], arguments].concat())
+    }
+
+    pub fn serve(&self, arguments: &[&str]) -> Server {
+        Server::start(&mut self.serve_command(arguments))
+    }
+}
+
+/// A server with no config, which serves the manual.
+pub fn bare_server() -> (Workspace, Server) {
+    let workspace = Workspace::new(&[]);
+    let server = workspace.serve(&[]);
+    (workspace, server)
+}
+
+/// A server whose collection `docs` has these files.
+pub fn docs_server(files: &[(&str, &str)]) -> (Workspace, Server) {
+    let workspace = Workspace::new(&[]);
+    files.iter().for_each(|(path, text)| workspace.write(&format!("docs/{path}"), text));
+    let server = workspace.serve(&["--docs", "docs"]);
+    (workspace, server)
+}
+
+pub fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { code: output.status.code().unwrap(), stdout, stderr }
+}
+
+pub fn request(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+}
+
+/// A request of 2026-07-28.
+pub fn stateless(method: &str, mut params: Value) -> Value {
+    params["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    request(method, params)
+}
+
+pub fn initialize(revision: &str) -> Value {
+    let client = json!({"name": "test", "version": "1"});
+    request(
+        "initialize",
+        json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client}),
+    )
+}
+
+/// One field of each item in a list.
+pub fn column<'a>(items: &'a Value, field: &str) -> Vec<&'a str> {
+    let items = items.as_array().unwrap_or_else(|| panic!("not a list: {items}"));
+    items.iter().map(|item| item[field].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "expected `{part}` in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_error(reply: &Value, code: i64, cause: &str) {
+    assert_eq!(reply["error"]["code"], code, "{reply}");
+    assert_has(reply["error"]["message"].as_str().unwrap(), cause);
+}

@@ -1,0 +1,99 @@
+//! A running `toolbooth serve`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use super::{Connection, Response, column, eventually, request, stateless};
+
+pub struct Server {
+    child: Child,
+    pub address: String,
+    log: Arc<Mutex<String>>,
+}
+
+impl Server {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let log = Arc::new(Mutex::new(String::new()));
+        let (lines, kept) = (BufReader::new(child.stderr.take().unwrap()).lines(), log.clone());
+        std::thread::spawn(move || {
+            lines.for_each(|line| *kept.lock().unwrap() += &(line.unwrap() + "\n"))
+        });
+        let mut server = Self { child, address: String::new(), log };
+        eventually("the server listens", || {
+            assert!(server.child.try_wait().unwrap().is_none(), "it exited:\n{}", server.log());
+            server.log().contains("listening on http://")
+        });
+        let log = server.log();
+        let (_, url) = log.split_once("listening on http://").unwrap();
+        server.address = url.split('/').next().unwrap().replace("0.0.0.0", "127.0.0.1");
+        server
+    }
+
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
+    #[track_caller]
+    pub fn await_log(&self, part: &str) {
+        eventually(&format!("the log has `{part}`"), || self.log().contains(part));
+    }
+
+    pub fn connect(&self) -> Connection {
+        Connection::open(&self.address)
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        self.connect().send(&format!("GET {path}"), &[], "")
+    }
+
+    pub fn post(&self, body: impl ToString) -> Response {
+        self.post_with(&[], body)
+    }
+
+    pub fn post_with(&self, headers: &[(&str, &str)], body: impl ToString) -> Response {
+        self.connect().send("POST /mcp", headers, body.to_string())
+    }
+
+    /// A request of 2026-07-28 with the headers that it needs.
+    pub fn stateless(&self, method: &str, params: Value) -> Response {
+        let mut headers = vec![("MCP-Protocol-Version", "2026-07-28"), ("Mcp-Method", method)];
+        headers.extend(
+            params["name"].as_str().or(params["uri"].as_str()).map(|name| ("Mcp-Name", name)),
+        );
+        self.post_with(&headers, stateless(method, params.clone()))
+    }
+
+    pub fn try_call(&self, tool: &str, inputs: Value) -> Response {
+        self.post(request("call_tool", json!({"toolId": tool, "inputs": inputs})))
+    }
+
+    #[track_caller]
+    pub fn call(&self, tool: &str, inputs: Value) -> Value {
+        self.try_call(tool, inputs).result()
+    }
+
+    pub fn search(&self, keyword: &str) -> Value {
+        self.call("docs_search", json!({"keyword": keyword}))
+    }
+
+    /// The paths of the hits, best first.
+    pub fn paths(&self, keyword: &str) -> Vec<String> {
+        let result = self.call("docs_search", json!({"keyword": keyword, "limit": 20}));
+        column(&result["hits"], "path").into_iter().map(str::to_owned).collect()
+    }
+
+    pub fn read(&self, uri: &str) -> Value {
+        self.call("docs_read", json!({"uri": uri}))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
