@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Shared by the development scripts: installing tools, and running servers on loopback.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/toolbooth-dev
+scratch=$(mktemp -d)
+mkdir -p "$tools"
+export TOOLBOOTH_CACHE_DIR=$scratch/cache
+
+clean_up() {
+  local pid
+  for pid in $(jobs -p); do kill -KILL "$pid" && wait "$pid"; done 2>/dev/null || true
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# need_debian COMMAND...: each from the Debian package of its name, unless it is there.
+need_debian() {
+  local name missing=() as_root=()
+  for name; do command -v "$name" >/dev/null || missing+=("$name"); done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# once NAME SPEC COMMAND...: runs COMMAND to fill $tools/NAME, unless that was done for this SPEC.
+once() {
+  local folder=${tools:?}/$1 spec=$2
+  [ "$(cat "$folder.spec" 2>/dev/null)" != "$spec" ] || return 0
+  rm -rf "$folder" "$folder.spec"
+  "${@:3}"
+  echo "$spec" >"$folder.spec"
+}
+
+# need_conda NAME PACKAGE...: puts programs from conda-forge on the PATH.
+need_conda() {
+  once "$1" "$*" micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}"
+  PATH=$tools/$1/bin:$PATH
+}
+
+# Puts the Python client and the Python linters on the PATH.
+need_python() {
+  local packages=(mcp==2.4.1 'ruff==0.14.*' 'mypy==1.18.*')
+  once python "${packages[*]}" make_venv "${packages[@]}"
+  PATH=$tools/python/bin:$PATH
+}
+
+make_venv() {
+  python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install -q "$@"
+}
+
+# Sets $binary to $TOOLBOOTH_BINARY, or else to a fresh debug build.
+need_binary() {
+  binary=${TOOLBOOTH_BINARY:-${CARGO_TARGET_DIR:-$root/target}/debug/toolbooth}
+  [ -n "${TOOLBOOTH_BINARY:-}" ] || cargo build -q --locked --manifest-path "$root/Cargo.toml"
+}
+
+# free_ports COUNT: prints that many unused loopback ports.
+free_ports() {
+  python3 -c 'import socket, sys
+sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]
+print(*(s.getsockname()[1] for s in sockets))' "$1"
+}
+
+# await SECONDS COMMAND...: repeats COMMAND until it succeeds.
+await() {
+  local deadline=$((SECONDS + $1))
+  until "${@:2}" >/dev/null 2>&1; do
+    [ $SECONDS -lt $deadline ] || fail "gave up waiting for: ${*:2}"
+    sleep 0.1
+  done
+}
+
+# start_server PORT ARGUMENT...: starts $binary, waits until it is ready, and sets $server to its pid.
+start_server() {
+  "$binary" serve --listen "127.0.0.1:$1" "${@:2}" 2>>"$scratch/server-$1.log" &
+  # shellcheck disable=SC2034 # for the caller
+  server=$!
+  await 60 curl -fs "http://127.0.0.1:$1/readyz"
+}
