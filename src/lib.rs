@@ -6,6 +6,7 @@ pub mod app;
 pub mod cli;
 pub mod config;
 mod folder;
+pub mod observe;
 mod paging;
 pub mod protocol;
 mod random;

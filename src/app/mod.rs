@@ -1,18 +1,26 @@
 //! From a config to a running service. This is the only place that names the sources.
 
+mod health;
 mod listen;
+
+use std::time::Duration;
 
 use anyhow::Context;
 
 use crate::access::Gate;
 use crate::config::Config;
+use crate::observe::Metrics;
 use crate::protocol::{Limits, Service};
 use crate::registry::Registry;
 use crate::sources::{clock, docs};
 use crate::transport::{self, http, stdio};
 
 pub use crate::transport::block_on;
+pub use health::check_health;
 pub use listen::Authentication;
+
+/// Time for a load balancer to see that `/readyz` fails, or to hear that the Pod is going.
+const DEFAULT_DRAIN: Duration = Duration::from_secs(5);
 
 /// The service that a config describes. Indexing goes on in the background.
 pub fn service(config: &Config) -> anyhow::Result<Service> {
@@ -25,7 +33,12 @@ pub fn service(config: &Config) -> anyhow::Result<Service> {
         result_bytes: config.limits.result_bytes,
         call_time: config.limits.call_time,
     };
-    Ok(Service { registry, instructions: config.server.instructions.clone(), limits })
+    Ok(Service {
+        registry,
+        instructions: config.server.instructions.clone(),
+        limits,
+        metrics: Metrics::default(),
+    })
 }
 
 pub fn serve_http(config: &Config, authentication: &Authentication) -> anyhow::Result<()> {
@@ -34,18 +47,11 @@ pub fn serve_http(config: &Config, authentication: &Authentication) -> anyhow::R
         listener: listen::bind(&config.server, authentication)?,
         gate: Gate::new(&config.server, authentication.key()),
         workers: config.server.workers.unwrap_or_else(cores),
+        drain: config.server.drain.unwrap_or(DEFAULT_DRAIN),
     };
-    let service = service(config)?;
-    log::info!("listening on http://{}/mcp", options.listener.local_addr()?);
-    Ok(transport::block_on(http::serve(service, options))?)
+    Ok(transport::block_on(http::serve(service(config)?, options))?)
 }
 
 pub fn serve_stdio(config: &Config) -> anyhow::Result<()> {
     Ok(transport::block_on(stdio::serve(&service(config)?))?)
-}
-
-/// Logs to standard error at `level`, unless `RUST_LOG` says otherwise.
-pub fn start_logging(level: &str) {
-    let filter = format!("error,toolbooth={level}");
-    env_logger::Builder::from_env(env_logger::Env::new().default_filter_or(filter)).init();
 }

@@ -7,6 +7,7 @@ use clap::Args;
 use serde_json::{Map, Value};
 
 use super::{Sources, render};
+use crate::observe::Trace;
 use crate::protocol::CallError;
 use crate::{app, config};
 
@@ -36,7 +37,7 @@ impl Call {
             if let Some(tool) = service.registry.tool(&self.tool) {
                 tool.ready().await;
             }
-            service.call(&self.tool, input).await
+            service.call(&self.tool, input, &Trace::default()).await
         });
         match result {
             Ok(output) => Ok(print(&output.fields.into())?),

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod call;
+mod health;
 mod render;
 mod serve;
 
@@ -9,8 +10,8 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::app;
 use crate::config::{self, Config};
+use crate::{app, observe};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -27,6 +28,8 @@ enum Command {
     Stdio(Sources),
     /// Call one tool, with no server
     Call(call::Call),
+    /// Exit with 0 if the server on this machine is ready, for a container's health check
+    Health(health::Health),
 }
 
 /// What to serve. With neither, that is the manual.
@@ -44,11 +47,12 @@ struct Sources {
 /// usage or config.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    app::start_logging(if matches!(command, Command::Call(_)) { "warn" } else { "info" });
+    observe::start_logging(if matches!(command, Command::Call(_)) { "warn" } else { "info" });
     let result = match command {
         Command::Serve(serve) => serve.run(),
         Command::Stdio(sources) => stdio(&sources),
         Command::Call(call) => call.run(),
+        Command::Health(health) => health.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -5,14 +5,7 @@ use serde_json::Value;
 /// A line for each field. Control characters are made visible, so that no document can steer the
 /// terminal.
 pub fn readable(value: &Value) -> String {
-    let mut text = String::new();
-    for c in lines(value).join("\n").chars() {
-        match c.is_control() && !matches!(c, '\n' | '\t') {
-            true => text.extend(c.escape_default()),
-            false => text.push(c),
-        }
-    }
-    text + "\n"
+    crate::wording::escaped(&lines(value).join("\n"), &['\n', '\t']) + "\n"
 }
 
 fn lines(value: &Value) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! `toolbooth serve`.
 
 use std::env::{self, VarError};
+use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
@@ -21,6 +22,9 @@ pub struct Serve {
     #[arg(long, value_name = "N", env = "TOOLBOOTH_WORKERS")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=256))]
     workers: Option<usize>,
+    /// How long to go on serving after SIGTERM [default: 5]
+    #[arg(long, value_name = "SECONDS", env = "TOOLBOOTH_DRAIN_SECONDS", value_parser = seconds)]
+    drain_seconds: Option<Duration>,
     /// Allow an address other than loopback though there is no key
     #[arg(long, env = "TOOLBOOTH_NO_AUTH", value_parser = BoolishValueParser::new())]
     no_auth: bool,
@@ -40,6 +44,7 @@ impl Serve {
         let server = &mut config.server;
         server.listen = self.listen.or(server.listen.take());
         server.workers = self.workers.or(server.workers);
+        server.drain = self.drain_seconds.or(server.drain);
         if let Some(hosts) = self.allowed_hosts {
             server.allowed_hosts = hosts;
         }
@@ -48,6 +53,11 @@ impl Serve {
         }
         app::serve_http(&config, &authentication(self.no_auth)?)
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0 to 3600")
 }
 
 /// The key has no flag, since other users of a machine can read a command line.

@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::fault::{Error, Fault};
 use super::file::{self, Text};
-use super::{Collection, Config, Limits, Server, Tree, vars};
+use super::{Collection, Config, Limits, MANUAL, Server, Tree, vars};
 
 const GIB: i64 = 1 << 30;
 
@@ -29,14 +29,20 @@ pub fn read(path: &Path) -> Result<Config, Error> {
     }
     let file: file::File = toml::from_str(&text).map_err(|error| report(vec![error.into()]))?;
     let mut checker = Checker { base: path.parent().unwrap_or(path), faults: Vec::new() };
+    if let Some(name) = file.docs.keys().find(|name| file.server.manual && name.get_ref() == MANUAL)
+    {
+        checker.checked::<_, ()>(name, |_| {
+            Err("this name is taken, since server.manual is on".into())
+        });
+    }
     let config = Config {
+        serves_manual: file.server.manual,
         server: checker.server(file.server),
         docs: file
             .docs
             .into_iter()
             .filter_map(|(name, docs)| checker.collection(name, docs))
             .collect(),
-        serves_manual: false,
         limits: checker.limits(file.limits),
     };
     if checker.faults.is_empty() { Ok(config) } else { Err(report(checker.faults)) }
@@ -54,6 +60,7 @@ impl Checker<'_> {
             instructions: server.instructions,
             listen: server.listen.and_then(|listen| self.expanded(&listen, |text| Ok(text.into()))),
             workers: self.within(server.workers, 1..=256).map(|workers| workers as usize),
+            drain: self.within(server.drain_seconds, 0.0..=3600.0).map(Duration::from_secs_f64),
             allowed_origins: self.each(&server.allowed_origins, origin),
             allowed_hosts: self.each(&server.allowed_hosts, host),
         }

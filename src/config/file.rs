@@ -21,6 +21,8 @@ pub struct Server {
     pub instructions: Option<String>,
     pub listen: Option<Text>,
     pub workers: Option<Spanned<i64>>,
+    pub drain_seconds: Option<Spanned<f64>>,
+    pub manual: bool,
     pub allowed_origins: Vec<Text>,
     pub allowed_hosts: Vec<Text>,
 }

@@ -15,12 +15,14 @@ pub use fault::Error;
 
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "toolbooth.toml";
+/// The name of the collection that holds the product's own manual.
+pub const MANUAL: &str = "manual";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub server: Server,
     pub docs: Vec<Collection>,
-    /// Set when nothing was configured at all.
+    /// Set when asked for, or when nothing was configured at all.
     pub serves_manual: bool,
     pub limits: Limits,
 }
@@ -30,6 +32,7 @@ pub struct Server {
     pub instructions: Option<String>,
     pub listen: Option<String>,
     pub workers: Option<usize>,
+    pub drain: Option<Duration>,
     pub allowed_origins: Vec<String>,
     pub allowed_hosts: Vec<String>,
 }
@@ -99,7 +102,8 @@ impl Config {
         });
         let mut name = stem.clone();
         for number in 2.. {
-            if self.docs.iter().all(|collection| collection.name != name) {
+            let is_manual = self.serves_manual && name == MANUAL;
+            if !is_manual && self.docs.iter().all(|collection| collection.name != name) {
                 break;
             }
             name = format!("{stem}-{number}");

@@ -1,6 +1,8 @@
 //! A folder of which only the visible files exist: none hidden, git-ignored, excluded or outside it.
 
+mod stamp;
 mod walk;
+mod watch;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,10 +13,14 @@ use encoding_rs::Encoding;
 use crate::config::Tree;
 use crate::wording::size;
 
+pub use stamp::Stamp;
+pub use walk::Listing;
+pub use watch::Watch;
+
 /// A tree at one moment. It stays on the same directory even if a link to it is swapped.
 pub struct Folder {
     tree: Tree,
-    root: PathBuf,
+    place: Place,
     dir: Dir,
 }
 
@@ -25,15 +31,29 @@ pub struct Entry {
     /// Where the content is, if this is a link.
     target: Option<String>,
     pub bytes: u64,
+    pub stamp: Option<Stamp>,
 }
 
-/// Where a tree's path leads now.
-pub fn resolve(path: &Path) -> io::Result<PathBuf> {
-    // A ConfigMap volume keeps its files behind this link, and shows only links to them.
-    let data = path.join("..data");
-    let root = path.canonicalize()?;
-    let inner = data.canonicalize().ok().filter(|inner| is_volume_data(inner, &root));
-    Ok(inner.unwrap_or(root))
+/// The directory that a path leads to.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Place {
+    root: PathBuf,
+    node: (u64, u64),
+}
+
+impl Place {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let root = path.canonicalize()?;
+        // A ConfigMap volume keeps its files behind this link, and shows only links to them.
+        let data = root.join("..data").canonicalize().ok();
+        let root = data.filter(|inner| is_volume_data(inner, &root)).unwrap_or(root);
+        let metadata = root.read_dir().and_then(|_| root.metadata())?;
+        Ok(Self { node: stamp::node(&metadata), root })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
 }
 
 fn is_volume_data(inner: &Path, root: &Path) -> bool {
@@ -43,9 +63,13 @@ fn is_volume_data(inner: &Path, root: &Path) -> bool {
 
 impl Folder {
     pub fn open(tree: &Tree) -> io::Result<Self> {
-        let root = resolve(&tree.path)?;
-        let dir = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-        Ok(Self { tree: tree.clone(), root, dir })
+        let place = Place::of(&tree.path)?;
+        let dir = Dir::open_ambient_dir(&place.root, cap_std::ambient_authority())?;
+        Ok(Self { tree: tree.clone(), place, dir })
+    }
+
+    pub fn into_place(self) -> Place {
+        self.place
     }
 
     /// At most `limit` bytes of a listed file. No link can lead this outside the folder.
@@ -68,7 +92,7 @@ impl Folder {
 }
 
 fn unreadable(error: &io::Error) -> String {
-    format!("it cannot be read ({}); check its permissions", error.kind())
+    format!("it cannot be read ({}); check that it is there, and its permissions", error.kind())
 }
 
 /// A file's text with `\n` for line ends, or the cause and cure of why it is not text.

@@ -1,10 +1,11 @@
 //! The one walk that decides which files are visible.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
-use super::{Entry, Folder, unreadable};
+use super::{Entry, Folder, Stamp, unreadable};
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -12,13 +13,23 @@ pub struct Listing {
     pub files: Vec<Entry>,
     /// What could not be looked at, with the cause and cure.
     pub problems: Vec<(String, String)>,
+    /// Where a change could alter this listing. Absolute, and sorted.
+    pub directories: Vec<PathBuf>,
+}
+
+impl Listing {
+    pub fn of_lost_folder(error: &io::Error) -> Self {
+        Self { problems: vec![("the whole folder".into(), unreadable(error))], ..Self::default() }
+    }
 }
 
 impl Folder {
     pub fn list(&self) -> Listing {
-        let mut listing = Listing::default();
+        let above = self.repository_above();
+        let walker = self.walker(above.is_some());
+        let mut listing = Listing { directories: above.unwrap_or_default(), ..Listing::default() };
         let mut links = Vec::new();
-        for found in self.walker().build() {
+        for found in walker.build() {
             let found = match found {
                 Ok(found) => found,
                 Err(error) => {
@@ -28,6 +39,9 @@ impl Folder {
             };
             match self.relative(found.path()) {
                 Some(path) if found.path_is_symlink() => links.push(path),
+                Some(_) if found.file_type().is_some_and(|kind| kind.is_dir()) => {
+                    listing.directories.push(found.into_path())
+                }
                 Some(path) => listing.files.extend(regular_file(path, &found)),
                 None => listing.problems.push((
                     found.file_name().to_string_lossy().into_owned(),
@@ -41,16 +55,23 @@ impl Folder {
         listing.files.extend(links);
         listing.files.retain(|file| self.includes(&file.path));
         listing.files.sort_by(|a, b| a.path.cmp(&b.path));
+        listing.directories.sort();
         listing
     }
 
-    fn walker(&self) -> WalkBuilder {
+    /// The directories from the root's parent up to the top of its git repository, if it is in one.
+    fn repository_above(&self) -> Option<Vec<PathBuf>> {
+        let root = &self.place.root;
+        let levels = root.ancestors().position(|directory| directory.join(".git").exists())?;
+        Some(root.ancestors().skip(1).take(levels).map(Path::to_owned).collect())
+    }
+
+    fn walker(&self, in_repository: bool) -> WalkBuilder {
         // Inside a repository, git's own rules hold. Outside, the folder's `.gitignore` files do.
-        let in_repository = self.root.ancestors().any(|dir| dir.join(".git").exists());
-        let (root, exclude) = (self.root.clone(), self.tree.exclude.clone());
-        let mut walker = WalkBuilder::new(&self.root);
+        let (root, exclude) = (self.place.root.clone(), self.tree.exclude.clone());
+        let mut walker = WalkBuilder::new(&self.place.root);
         walker.ignore(false).parents(in_repository).require_git(in_repository);
-        walker.git_global(in_repository).current_dir(&self.root);
+        walker.git_global(in_repository).current_dir(&self.place.root);
         // The library's own test for hidden files gives way to a `!.env` in `.gitignore`.
         walker.filter_entry(move |found| {
             let path = found.path().strip_prefix(&root).unwrap_or(found.path());
@@ -61,7 +82,7 @@ impl Folder {
 
     /// A link counts only if it leads to a file that is visible under its own name.
     fn follow(&self, link: String, listing: &Listing) -> Option<Entry> {
-        let target = self.relative(&self.root.join(&link).canonicalize().ok()?)?;
+        let target = self.relative(&self.place.root.join(&link).canonicalize().ok()?)?;
         let at = listing.files.binary_search_by(|file| file.path.cmp(&target)).ok()?;
         Some(Entry { path: link, target: Some(target), ..listing.files[at].clone() })
     }
@@ -74,13 +95,12 @@ impl Folder {
     }
 
     fn relative(&self, path: &Path) -> Option<String> {
-        let path = path.strip_prefix(&self.root).ok()?.to_str()?;
+        let path = path.strip_prefix(&self.place.root).ok()?.to_str()?;
         Some(path.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
     fn problem(&self, error: &ignore::Error) -> Option<(String, String)> {
-        let cause =
-            error.io_error().filter(|cause| cause.kind() != std::io::ErrorKind::NotFound)?;
+        let cause = error.io_error().filter(|cause| cause.kind() != io::ErrorKind::NotFound)?;
         let ignore::Error::WithPath { path, .. } = error else { return None };
         Some((format!("{}/", self.relative(path)?), unreadable(cause)))
     }
@@ -89,5 +109,5 @@ impl Folder {
 /// Pipes and devices are no files: reading one may never end.
 fn regular_file(path: String, found: &DirEntry) -> Option<Entry> {
     let metadata = found.metadata().ok().filter(|metadata| metadata.is_file())?;
-    Some(Entry { path, target: None, bytes: metadata.len() })
+    Some(Entry { path, target: None, bytes: metadata.len(), stamp: Stamp::of(&metadata) })
 }

@@ -8,7 +8,8 @@ mod plain;
 use std::cell::Cell;
 use std::time::Duration;
 
-use crate::registry::Registry;
+use crate::observe::{IndexGauges, Metrics, Trace};
+use crate::registry::{IndexStatus, Registry};
 use crate::rpc::{self, Id, Message, Payload};
 
 pub use mcp::{Headers, Revision};
@@ -19,6 +20,7 @@ pub struct Service {
     pub registry: Registry,
     pub instructions: Option<String>,
     pub limits: Limits,
+    pub metrics: Metrics,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,10 +59,10 @@ pub enum Status {
 
 impl Service {
     /// Answers one HTTP body or one line.
-    pub async fn dispatch(&self, bytes: &[u8], peer: &Peer<'_>) -> Reply {
+    pub async fn dispatch(&self, bytes: &[u8], peer: &Peer<'_>, trace: &Trace<'_>) -> Reply {
         match rpc::parse(bytes, self.limits.batch_size) {
-            Ok(Payload::Single(message)) => self.answer(message, peer, false).await,
-            Ok(Payload::Batch(messages)) => self.answer_batch(messages, peer).await,
+            Ok(Payload::Single(message)) => self.answer(message, peer, trace, false).await,
+            Ok(Payload::Batch(messages)) => self.answer_batch(messages, peer, trace).await,
             Err(error) => Reply::failure(Status::BadRequest, Id::NULL, &error),
         }
     }
@@ -74,23 +76,46 @@ impl Service {
         Reply::failure(Status::TooLarge, Id::NULL, &error)
     }
 
-    async fn answer(&self, message: Message<'_>, peer: &Peer<'_>, batched: bool) -> Reply {
+    pub fn is_ready(&self) -> bool {
+        self.registry.indexes().all(|index| index.status().is_some())
+    }
+
+    pub fn render_metrics(&self) -> String {
+        let indexes = self.registry.indexes().filter_map(|index| {
+            let IndexStatus { documents, skipped, bytes, age } = index.status()?;
+            Some(IndexGauges { collection: index.name(), documents, skipped, bytes, age })
+        });
+        self.metrics.render(&indexes.collect::<Vec<_>>())
+    }
+
+    async fn answer(
+        &self,
+        message: Message<'_>,
+        peer: &Peer<'_>,
+        trace: &Trace<'_>,
+        batched: bool,
+    ) -> Reply {
         match message {
             Message::Request(request) if mcp::owns(&request.method) => {
-                mcp::answer(self, &request, peer, batched).await
+                mcp::answer(self, &request, peer, trace, batched).await
             }
-            Message::Request(request) => plain::answer(self, &request).await,
+            Message::Request(request) => plain::answer(self, &request, trace).await,
             Message::Response => Reply::NONE,
             Message::Invalid(id, error) => Reply::failure(Status::BadRequest, id, &error),
         }
     }
 
     /// In order, one at a time. The batch as a whole fails only if all of it did.
-    async fn answer_batch(&self, messages: Vec<Message<'_>>, peer: &Peer<'_>) -> Reply {
+    async fn answer_batch(
+        &self,
+        messages: Vec<Message<'_>>,
+        peer: &Peer<'_>,
+        trace: &Trace<'_>,
+    ) -> Reply {
         let mut status = Status::BadRequest;
         let mut bodies = Vec::new();
         for message in messages {
-            let reply = self.answer(message, peer, true).await;
+            let reply = self.answer(message, peer, trace, true).await;
             if reply.status == Status::Ok {
                 status = Status::Ok;
             }

@@ -1,6 +1,5 @@
-//! The one way to a tool: find, validate, run under a deadline, cap the result.
+//! The one way to a tool: find, validate, run under a deadline, cap the result, record.
 
-use std::any::Any;
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
@@ -8,7 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{Service, cap};
-use crate::registry::{Context, Output, Tool, ToolError};
+use crate::observe::{CallRecord, Trace};
+use crate::registry::{Context, Outcome, Output, Tool, ToolError};
 use crate::rpc;
 use crate::wording::{quoted, suggestion};
 
@@ -21,20 +21,33 @@ pub enum CallError {
 
 impl Service {
     /// Runs one tool call. Every dialect, transport and command ends up here.
-    pub async fn call(&self, name: &str, input: Map<String, Value>) -> Result<Output, CallError> {
-        let tool = self.registry.tool(name).ok_or_else(|| {
-            let names = self.registry.tools().map(|tool| &*tool.spec().name);
-            CallError::UnknownTool(format!(
-                "Unknown tool {}: {}",
-                quoted(name),
-                suggestion(name, names)
-            ))
-        })?;
-        let result = self.run(tool, input).await;
-        if let Err(ToolError { detail: Some(detail), .. }) = &result {
-            log::error!("{name} failed: {detail}");
+    pub async fn call(
+        &self,
+        name: &str,
+        input: Map<String, Value>,
+        trace: &Trace<'_>,
+    ) -> Result<Output, CallError> {
+        let tool = self.registry.tool(name);
+        let label = tool.map_or("(unknown)", |tool| &tool.spec().name);
+        let mut record = CallRecord::start(&self.metrics, trace, label);
+        let result = match tool {
+            Some(tool) => self.run(tool, input).await.map_err(CallError::Tool),
+            None => Err(self.unknown_tool(name)),
+        };
+        record.outcome = result.as_ref().map_or(Outcome::Error, |output| output.outcome).as_str();
+        if let Err(CallError::Tool(error)) = &result {
+            record.detail.clone_from(&error.detail);
         }
-        result.map_err(CallError::Tool)
+        result
+    }
+
+    fn unknown_tool(&self, name: &str) -> CallError {
+        let names = self.registry.tools().map(|tool| &*tool.spec().name);
+        CallError::UnknownTool(format!(
+            "Unknown tool {}: {}",
+            quoted(name),
+            suggestion(name, names)
+        ))
     }
 
     async fn run(&self, tool: &dyn Tool, input: Map<String, Value>) -> Result<Output, ToolError> {
@@ -54,11 +67,12 @@ impl Service {
         let time = self.limits.call_time;
         match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
             Ok(Ok(result)) => result,
-            Ok(Err(panic)) => Err(ToolError::internal(format!("panic: {}", panic_text(&*panic)))),
+            Ok(Err(_)) => Err(ToolError::panicked()),
             Err(_) => Err(ToolError::failed(format!(
                 "The call took more than {} s (limits.call_seconds). Ask for less, or try again.",
                 time.as_secs_f64()
-            ))),
+            ))
+            .because("it ran past limits.call_seconds")),
         }
     }
 }
@@ -71,9 +85,4 @@ pub(super) fn input(raw: Option<&RawValue>, name: &str) -> Result<Map<String, Va
         Ok(_) => Err(rpc::Error::invalid_params(format!("`{name}` must be an object"))),
         Err(error) => Err(rpc::Error::invalid_params(format!("in `{name}`: {error}"))),
     }
-}
-
-fn panic_text(panic: &(dyn Any + Send)) -> &str {
-    let owned = panic.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

@@ -7,13 +7,14 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{CallError, Reply, Service, Status, pipeline};
+use crate::observe::Trace;
 use crate::rpc::{Error, Object, Request, code};
 use crate::wording::{quoted, suggestion};
 
-pub async fn answer(service: &Service, request: &Request<'_>) -> Reply {
+pub async fn answer(service: &Service, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
     let result = match &*request.method {
         "list_tools" => Ok(list_tools(service)),
-        "call_tool" => call_tool(service, request.params).await,
+        "call_tool" => call_tool(service, request.params, trace).await,
         other => Err(Error::method_not_found(format!(
             "{}; {}",
             quoted(other),
@@ -35,9 +36,13 @@ fn list_tools(service: &Service) -> Value {
     json!({"availableTools": tools.collect::<Value>()})
 }
 
-async fn call_tool(service: &Service, params: Option<&RawValue>) -> Result<Value, Error> {
+async fn call_tool(
+    service: &Service,
+    params: Option<&RawValue>,
+    trace: &Trace<'_>,
+) -> Result<Value, Error> {
     let (name, inputs) = tool_and_inputs(params).map_err(Error::invalid_params)?;
-    match service.call(&name, pipeline::input(inputs, "inputs")?).await {
+    match service.call(&name, pipeline::input(inputs, "inputs")?, trace).await {
         Ok(output) => Ok(output.fields.into()),
         Err(CallError::UnknownTool(message)) => Err(Error::new(code::INVALID_PARAMS, message)),
         Err(CallError::Tool(error)) if error.bad_arguments => {

@@ -50,6 +50,6 @@ impl Context {
             Duration::ZERO => Err(ToolError::failed("The server is busy. Try again shortly.")),
             _ => work(),
         });
-        task.await.map_err(ToolError::internal)?
+        task.await.map_err(|_| ToolError::panicked())?
     }
 }

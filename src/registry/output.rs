@@ -68,7 +68,7 @@ pub struct ToolError {
     pub message: String,
     /// Whether other arguments are the cure.
     pub bad_arguments: bool,
-    /// For the log only.
+    /// For the log only. It holds no argument's value.
     pub detail: Option<String>,
 }
 
@@ -83,8 +83,17 @@ impl ToolError {
 
     /// A fault that the caller can do nothing about.
     pub fn internal(detail: impl Display) -> Self {
-        let error = Self::failed("The tool failed unexpectedly. The server's log has the cause.");
-        Self { detail: Some(detail.to_string()), ..error }
+        Self::failed("The tool failed unexpectedly. The server's log has the cause.")
+            .because(detail)
+    }
+
+    /// The panic hook has logged where it was.
+    pub fn panicked() -> Self {
+        Self::internal("it panicked")
+    }
+
+    pub fn because(self, detail: impl Display) -> Self {
+        Self { detail: Some(detail.to_string()), ..self }
     }
 
     pub fn into_output(self) -> Output {

@@ -7,6 +7,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 
+use crate::observe::Trace;
 use crate::protocol::{Peer, Reply, Service};
 
 /// With this many requests under way, the next line is left unread.
@@ -46,7 +47,7 @@ async fn converse(
     let mut running = FuturesUnordered::new();
     let answer = |frame| async move {
         match frame {
-            Frame::Message(bytes) => service.dispatch(&bytes, peer).await,
+            Frame::Message(bytes) => service.dispatch(&bytes, peer, &Trace::default()).await,
             Frame::TooLarge => service.too_large(),
         }
     };

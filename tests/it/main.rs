@@ -7,10 +7,14 @@ mod clients;
 mod command_line;
 mod config;
 mod docs_folder;
+mod docs_fresh;
 mod docs_read;
 mod docs_search;
 mod json_rpc;
 mod mcp;
+mod observability;
 mod pipeline;
+#[cfg(unix)]
+mod shutdown;
 mod stdio;
 mod support;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use toolbooth::app;
 use toolbooth::config::Config;
+use toolbooth::observe::Trace;
 use toolbooth::protocol::{Peer, Service};
 use toolbooth::registry::{Answer, Arguments, Context, Output, Spec, Tool};
 
@@ -41,7 +42,8 @@ fn service(tool: &str, call_time: Duration) -> Service {
 
 fn call(service: &Service, tool: &str) -> Value {
     let message = request("call_tool", json!([tool])).to_string();
-    let reply = app::block_on(service.dispatch(message.as_bytes(), &Peer::default()));
+    let reply =
+        app::block_on(service.dispatch(message.as_bytes(), &Peer::default(), &Trace::default()));
     serde_json::from_slice(&reply.body).unwrap()
 }
 

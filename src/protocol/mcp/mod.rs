@@ -8,6 +8,7 @@ mod tools;
 use serde_json::{Value, json};
 
 use super::{Peer, Reply, Service, Status};
+use crate::observe::Trace;
 use crate::rpc::{self, Error, Id, Object, Request};
 use crate::wording::{clipped, quoted};
 
@@ -27,6 +28,7 @@ struct Call<'a> {
     service: &'a Service,
     revision: Revision,
     params: Object<'a>,
+    trace: Trace<'a>,
 }
 
 /// Whether a method belongs to MCP, and not to the plain dialect.
@@ -38,10 +40,11 @@ pub async fn answer(
     service: &Service,
     request: &Request<'_>,
     peer: &Peer<'_>,
+    trace: &Trace<'_>,
     batched: bool,
 ) -> Reply {
     let Some(id) = request.id else { return Reply::NONE };
-    let call = match admit(service, request, peer, batched) {
+    let call = match admit(service, request, peer, trace, batched) {
         Ok(call) => call,
         Err(error) => return Reply::failure(Status::BadRequest, id, &error),
     };
@@ -85,6 +88,7 @@ fn admit<'a>(
     service: &'a Service,
     request: &Request<'a>,
     peer: &Peer,
+    trace: &'a Trace<'a>,
     batched: bool,
 ) -> Result<Call<'a>, Error> {
     if request.id == Some(Id::NULL) {
@@ -108,7 +112,8 @@ fn admit<'a>(
     if batched && !revision.has_batches() {
         return Err(Error::invalid_request(format!("MCP {} has no batches", revision.name())));
     }
-    Ok(Call { service, revision, params })
+    let trace = trace.under(meta.string("traceparent").ok().flatten());
+    Ok(Call { service, revision, params, trace })
 }
 
 /// The request's own word counts first, then its header, then what the handshake settled.

@@ -26,14 +26,16 @@ pub fn list(call: &Call) -> Value {
 pub async fn call(call: &Call<'_>) -> Result<Value, Error> {
     let name = call.params.required_string("name").map_err(Error::invalid_params)?;
     let arguments = call.params.get("arguments").map_err(Error::invalid_params)?;
-    let output = match call.service.call(&name, pipeline::input(arguments, "arguments")?).await {
-        Ok(output) => output,
-        // As a result, not a protocol error, so that the model sees it and can correct itself.
-        Err(CallError::Tool(error)) => error.into_output(),
-        Err(CallError::UnknownTool(message)) => {
-            return Err(Error::new(code::INVALID_PARAMS, message));
-        }
-    };
+    let output =
+        match call.service.call(&name, pipeline::input(arguments, "arguments")?, &call.trace).await
+        {
+            Ok(output) => output,
+            // As a result, not a protocol error, so that the model sees it and can correct itself.
+            Err(CallError::Tool(error)) => error.into_output(),
+            Err(CallError::UnknownTool(message)) => {
+                return Err(Error::new(code::INVALID_PARAMS, message));
+            }
+        };
     let fields = Value::Object(output.fields);
     let mut result = json!({
         "content": [{"type": "text", "text": fields.to_string()}],

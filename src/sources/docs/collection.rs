@@ -4,12 +4,12 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::watch;
 
 use super::index::{Progress, Snapshot};
-use super::keeper::{Keeper, Origin};
+use super::keeper::{Keeper, Published};
 use crate::registry::{Context, Index, IndexStatus, ToolError};
 
 /// Clients give up on a call after some tens of seconds; better to answer before they do.
@@ -22,21 +22,22 @@ pub struct Collection {
     progress: Arc<Progress>,
 }
 
-#[derive(Clone)]
-pub struct Published {
-    pub snapshot: Arc<Snapshot>,
-    /// When the files were last known to match it.
-    pub checked: Instant,
-}
-
 impl Collection {
-    /// Returns at once; the index is built in the background.
-    pub fn start(name: String, description: Option<String>, origin: Origin) -> io::Result<Self> {
-        let (publish, published) = watch::channel(None);
-        let progress = Arc::new(Progress::default());
-        let keeper = Keeper { name: name.clone(), publish, progress: progress.clone() };
-        thread::Builder::new().name("index".into()).spawn(move || keeper.run(origin))?;
-        Ok(Self { name, description, published, progress })
+    /// Returns at once; `work` builds the index in the background.
+    pub fn start(
+        name: String,
+        description: Option<String>,
+        work: impl FnOnce(&mut Keeper) -> tantivy::Result<()> + Send + 'static,
+    ) -> io::Result<Arc<Self>> {
+        let (sender, published) = watch::channel(None);
+        let mut keeper = Keeper::new(name.clone(), sender);
+        let progress = keeper.progress.clone();
+        thread::Builder::new().name("index".into()).spawn(move || {
+            if let Err(error) = work(&mut keeper) {
+                log::error!("{}: indexing has stopped: {error}", keeper.name);
+            }
+        })?;
+        Ok(Arc::new(Self { name, description, published, progress }))
     }
 
     /// The current index, or `None` if it could not be built. Waits for the first one.
@@ -72,7 +73,7 @@ impl Index for Collection {
             documents: snapshot.pages.len(),
             skipped: snapshot.skipped.len(),
             bytes: snapshot.bytes,
-            age: checked.elapsed(),
+            age: checked.map_or(Duration::ZERO, |checked| checked.elapsed()),
         })
     }
 }

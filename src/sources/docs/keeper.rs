@@ -1,4 +1,4 @@
-//! The background work of a collection: building its index.
+//! The background side of a collection, which hands finished indexes to the searching side.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,81 +6,61 @@ use std::time::Instant;
 
 use tokio::sync::watch;
 
-use super::collection::Published;
-use super::index::{Input, Progress, Snapshot, Writer};
-use super::manual;
-use super::page::{Format, Page};
-use crate::config::Tree;
-use crate::folder::{self, Folder};
-
-pub enum Origin {
-    Manual,
-    Folder { tree: Tree, document_bytes: u64 },
-}
+use super::index::{Progress, Snapshot, Writer};
 
 pub struct Keeper {
     pub name: String,
-    pub publish: watch::Sender<Option<Published>>,
     pub progress: Arc<Progress>,
+    sender: watch::Sender<Option<Published>>,
+    /// As of the last snapshot.
+    problems: Vec<(String, String)>,
 }
 
-struct File<'a> {
-    folder: &'a Folder,
-    tree: &'a Tree,
-    entry: &'a folder::Entry,
-    format: Format,
-    limit: u64,
+#[derive(Clone)]
+pub struct Published {
+    pub snapshot: Arc<Snapshot>,
+    /// When the files were last known to match it. Absent if they cannot change.
+    pub checked: Option<Instant>,
 }
 
 impl Keeper {
-    pub fn run(self, origin: Origin) {
-        let started = Instant::now();
-        match self.build(&origin) {
-            Ok(_) if self.progress.stop.load(Relaxed) => {}
-            Ok(snapshot) => {
-                for (path, cause) in &snapshot.skipped {
+    pub fn new(name: String, sender: watch::Sender<Option<Published>>) -> Self {
+        Self { name, progress: Arc::default(), sender, problems: Vec::new() }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.progress.stop.load(Relaxed)
+    }
+
+    /// Makes the writer's state the one that is searched. It matched the files at `checked`.
+    pub fn publish(
+        &mut self,
+        writer: &mut Writer,
+        problems: Vec<(String, String)>,
+        checked: Option<Instant>,
+    ) -> tantivy::Result<()> {
+        let previous = self.sender.borrow().as_ref().map(|published| published.snapshot.clone());
+        let changes = writer.take_changes();
+        let snapshot = match &previous {
+            Some(previous) if changes == 0 && problems == self.problems => previous.clone(),
+            _ => {
+                let snapshot = writer.snapshot(problems.clone())?;
+                let known = previous.as_ref().map_or(&[][..], |previous| &previous.skipped);
+                for (path, cause) in
+                    snapshot.skipped.iter().filter(|new| known.binary_search(new).is_err())
+                {
                     log::warn!("{}: skipped {path}: {cause}", self.name);
                 }
-                let (pages, time) = (snapshot.pages.len(), started.elapsed());
-                log::info!("{}: {pages} documents ready in {time:.2?}", self.name);
-                self.publish.send_replace(Some(Published {
-                    snapshot: Arc::new(snapshot),
-                    checked: started,
-                }));
+                let pages = snapshot.pages.len();
+                let time = checked
+                    .map(|checked| format!(" in {:.2?}", checked.elapsed()))
+                    .unwrap_or_default();
+                log::info!("{}: {pages} documents ready{time} ({changes} changed)", self.name);
+                Arc::new(snapshot)
             }
-            Err(error) => log::error!("{}: cannot build the index: {error}", self.name),
-        }
-    }
-
-    fn build(&self, origin: &Origin) -> tantivy::Result<Snapshot> {
-        let mut writer = Writer::new()?;
-        let Origin::Folder { tree, document_bytes } = origin else {
-            writer.add(manual::PAGES, &self.progress)?;
-            return writer.snapshot(Vec::new());
         };
-        let folder = &Folder::open(tree)?;
-        let listing = folder.list();
-        let files = listing.files.iter().filter_map(|entry| {
-            Some(File {
-                folder,
-                tree,
-                entry,
-                format: Format::of(&entry.path)?,
-                limit: *document_bytes,
-            })
-        });
-        writer.add(&files.collect::<Vec<_>>(), &self.progress)?;
-        writer.snapshot(listing.problems)
-    }
-}
-
-impl Input for File<'_> {
-    fn path(&self) -> &str {
-        &self.entry.path
-    }
-
-    fn page(&self) -> Result<Page, String> {
-        let bytes = self.folder.read_whole(self.entry, self.limit, "limits.document_bytes")?;
-        Page::parse(self.path(), self.format, folder::decode(&bytes, self.tree.encoding)?)
+        self.problems = problems;
+        self.sender.send_replace(Some(Published { snapshot, checked }));
+        Ok(())
     }
 }

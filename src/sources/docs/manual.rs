@@ -1,24 +1,41 @@
 //! The product's own manual, which is served when nothing else is configured.
 
-use super::index::Input;
+use super::index::{Input, Writer};
+use super::keeper::Keeper;
 use super::page::{Format, Page};
+use crate::folder::Stamp;
 
-pub struct Chapter(&'static str, &'static str);
+struct Chapter(&'static str, &'static str);
 
-pub const PAGES: &[Chapter] = &[
+const PAGES: &[Chapter] = &[
     Chapter("architecture.md", include_str!("../../../docs/architecture.md")),
     Chapter("configuration.md", include_str!("../../../docs/configuration.md")),
+    Chapter("deploy.md", include_str!("../../../docs/deploy.md")),
     Chapter("protocol.md", include_str!("../../../docs/protocol.md")),
     Chapter("search.md", include_str!("../../../docs/search.md")),
     Chapter("security.md", include_str!("../../../docs/security.md")),
 ];
+
+pub fn index(keeper: &mut Keeper) -> tantivy::Result<()> {
+    let mut writer = Writer::new()?;
+    writer.update(PAGES, &keeper.progress)?;
+    keeper.publish(&mut writer, Vec::new(), None)
+}
 
 impl Input for Chapter {
     fn path(&self) -> &str {
         self.0
     }
 
-    fn page(&self) -> Result<Page, String> {
+    fn stamp(&self) -> Option<Stamp> {
+        None
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        Ok(self.1.into())
+    }
+
+    fn page(&self, _: &[u8]) -> Result<Page, String> {
         Page::parse(self.0, Format::Markdown, self.1.to_owned())
     }
 }

@@ -4,6 +4,7 @@ mod collection;
 mod index;
 mod keeper;
 mod manual;
+mod mirror;
 mod page;
 mod read;
 mod search;
@@ -14,9 +15,9 @@ use std::io;
 use std::sync::Arc;
 
 use collection::Collection;
-use keeper::Origin;
+use mirror::Mirror;
 
-use crate::config::Config;
+use crate::config::{Config, MANUAL};
 use crate::registry::Registry;
 
 /// Adds the tools if there is anything to search, and starts indexing.
@@ -24,22 +25,12 @@ pub fn register(registry: &mut Registry, config: &Config) -> io::Result<()> {
     let mut collections = Vec::new();
     if config.serves_manual {
         let description = "the manual of this server, toolbooth".to_owned();
-        collections.push(Arc::new(Collection::start(
-            "manual".into(),
-            Some(description),
-            Origin::Manual,
-        )?));
+        collections.push(Collection::start(MANUAL.into(), Some(description), manual::index)?);
     }
     for docs in &config.docs {
-        let origin = Origin::Folder {
-            tree: docs.tree.clone(),
-            document_bytes: config.limits.document_bytes,
-        };
-        collections.push(Arc::new(Collection::start(
-            docs.name.clone(),
-            docs.description.clone(),
-            origin,
-        )?));
+        let mirror = Mirror::new(docs.tree.clone(), config.limits.document_bytes);
+        let work = move |keeper: &mut _| mirror.run(keeper);
+        collections.push(Collection::start(docs.name.clone(), docs.description.clone(), work)?);
     }
     if collections.is_empty() {
         return Ok(());

@@ -4,15 +4,18 @@ use std::time::Duration;
 
 use actix_web::http::header::{self, Accept, ContentType, Header, HeaderName, Quality};
 use actix_web::http::{Method, StatusCode};
-use actix_web::{HttpRequest, HttpResponse, web};
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, web};
 
 use super::{State, guard};
+use crate::observe::Trace;
 use crate::protocol::{Headers, Peer, Reply, Service, Status};
 
 const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
 /// How long a client may take to send a body. actix by itself would wait for ever.
 pub const BODY_TIME: Duration = Duration::from_secs(10);
@@ -37,8 +40,15 @@ pub async fn handle(
         [VERSION, METHOD, NAME, SESSION].map(|name| guard::header(&request, name));
     let peer =
         Peer { headers: Some(Headers { version, method, name, session }), ..Peer::default() };
-    let reply = state.service.dispatch(&body, &peer).await;
-    respond(&request, reply, peer.negotiated.get().map(Headers::new_session))
+    let [request_id, parent] = [REQUEST_ID, TRACEPARENT].map(|name| guard::header(&request, name));
+    let trace = Trace::new(request_id.as_deref(), parent.as_deref());
+    let reply = state.service.dispatch(&body, &peer, &trace).await;
+    let mut response = HttpResponse::Ok();
+    response.insert_header((REQUEST_ID, &*trace.request_id));
+    if let Some(revision) = peer.negotiated.get() {
+        response.insert_header((SESSION, Headers::new_session(revision)));
+    }
+    respond(&request, reply, response)
 }
 
 /// Takes any content type, since `curl -d` claims a form. The Origin check keeps browsers out.
@@ -48,7 +58,7 @@ async fn read_body(
     body: web::Payload,
 ) -> Result<web::Bytes, HttpResponse> {
     let limit = service.limits.message_bytes;
-    let too_large = || respond(request, service.too_large(), None);
+    let too_large = || respond(request, service.too_large(), HttpResponse::Ok());
     if header::ContentLength::parse(request).is_ok_and(|length| *length > limit) {
         return Err(too_large());
     }
@@ -65,17 +75,14 @@ async fn read_body(
     }
 }
 
-fn respond(request: &HttpRequest, reply: Reply, session: Option<String>) -> HttpResponse {
-    let mut response = HttpResponse::build(match reply.status {
+fn respond(request: &HttpRequest, reply: Reply, mut response: HttpResponseBuilder) -> HttpResponse {
+    response.status(match reply.status {
         Status::Ok => StatusCode::OK,
-        Status::Accepted => return HttpResponse::Accepted().finish(),
+        Status::Accepted => return response.status(StatusCode::ACCEPTED).finish(),
         Status::BadRequest => StatusCode::BAD_REQUEST,
         Status::NotFound => StatusCode::NOT_FOUND,
         Status::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
     });
-    if let Some(session) = session {
-        response.insert_header((SESSION, session));
-    }
     if reply.status == Status::Ok && accepts_only_events(request) {
         return response
             .content_type("text/event-stream")

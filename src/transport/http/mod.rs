@@ -2,17 +2,21 @@
 
 mod endpoint;
 mod guard;
+mod shutdown;
 mod status;
 
 use std::io;
 use std::net::TcpListener;
 use std::time::Duration;
 
-use actix_web::http::StatusCode;
+use actix_web::dev::Service as _;
+use actix_web::http::{ConnectionType, StatusCode};
 use actix_web::{App, HttpResponse, HttpServer, web};
+use futures_util::TryFutureExt;
 
 use crate::access::Gate;
 use crate::protocol::Service;
+use shutdown::{Drain, Signals};
 
 /// Longer than the 60 s for which common load balancers keep an idle connection. If this side
 /// closed first, a request that was just being sent would be lost.
@@ -24,23 +28,49 @@ pub struct Options {
     pub listener: TcpListener,
     pub gate: Gate,
     pub workers: usize,
+    /// How long to go on serving after SIGTERM.
+    pub drain: Duration,
 }
 
 struct State {
     service: Service,
     gate: Gate,
+    drain: Drain,
 }
 
 /// Serves until the process is told to stop.
 pub async fn serve(service: Service, options: Options) -> io::Result<()> {
-    let state = web::Data::new(State { service, gate: options.gate });
-    let server = HttpServer::new(move || App::new().app_data(state.clone()).configure(routes))
-        .workers(options.workers)
-        .tcp_nodelay(true)
-        .keep_alive(KEEP_ALIVE)
-        .client_request_timeout(HEAD_TIME)
-        .listen(options.listener)?;
-    server.run().await
+    let signals = Signals::listen()?;
+    let longest_request = endpoint::BODY_TIME + service.limits.call_time;
+    let state = web::Data::new(State { service, gate: options.gate, drain: Drain::default() });
+    let (for_app, for_connections) = (state.clone(), state.clone());
+    let server = HttpServer::new(move || {
+        let state = for_app.clone();
+        App::new().app_data(state.clone()).configure(routes).wrap_fn(move |request, next| {
+            let state = state.clone();
+            next.call(request).map_ok(move |mut response| {
+                if state.drain.has_begun() {
+                    response.response_mut().head_mut().set_connection_type(ConnectionType::Close);
+                }
+                response
+            })
+        })
+    })
+    .on_connect(move |_, data| drop(data.insert(for_connections.drain.connection())))
+    .workers(options.workers)
+    .tcp_nodelay(true)
+    .keep_alive(KEEP_ALIVE)
+    .client_request_timeout(HEAD_TIME)
+    .disable_signals()
+    .shutdown_timeout(longest_request.as_secs() + 1)
+    .listen(options.listener.try_clone()?)?
+    .run();
+    log::info!("listening on http://{}/mcp", options.listener.local_addr()?);
+    let stop = state.drain.stop_on(signals, server.handle(), options.listener, options.drain);
+    tokio::select! {
+        result = server => result,
+        () = stop => Ok(()),
+    }
 }
 
 fn routes(routes: &mut web::ServiceConfig) {
@@ -50,6 +80,7 @@ fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/mcp/").to(endpoint::handle))
         .service(web::resource("/healthz").to(status::health))
         .service(web::resource("/readyz").to(status::readiness))
+        .service(web::resource("/metrics").to(status::metrics))
         .default_service(web::to(not_found));
 }
 

@@ -42,6 +42,17 @@ impl Server {
         eventually(&format!("the log has `{part}`"), || self.log().contains(part));
     }
 
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually("the server exits", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap().code()
+    }
+
     pub fn connect(&self) -> Connection {
         Connection::open(&self.address)
     }
@@ -84,6 +95,11 @@ impl Server {
     pub fn paths(&self, keyword: &str) -> Vec<String> {
         let result = self.call("docs_search", json!({"keyword": keyword, "limit": 20}));
         column(&result["hits"], "path").into_iter().map(str::to_owned).collect()
+    }
+
+    #[track_caller]
+    pub fn await_paths(&self, keyword: &str, paths: &[&str]) {
+        eventually(&format!("`{keyword}` finds {paths:?}"), || self.paths(keyword) == paths);
     }
 
     pub fn read(&self, uri: &str) -> Value {

@@ -1,0 +1,54 @@
+//! Telling that a file has changed without reading it.
+
+use std::fs::Metadata;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Stamp {
+    bytes: u64,
+    modified: Duration,
+    /// Unlike `modified`, `cp -p` and rsync cannot set this back.
+    changed: Duration,
+    node: (u64, u64),
+}
+
+impl Stamp {
+    /// `None` for a file so new that another write could leave its times as they are.
+    pub(super) fn of(metadata: &Metadata) -> Option<Self> {
+        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let changed = changed(metadata).unwrap_or(modified);
+        let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
+        (now.abs_diff(changed) > tick).then(|| Self {
+            bytes: metadata.len(),
+            modified,
+            changed,
+            node: node(metadata),
+        })
+    }
+}
+
+/// The device and inode, where there are such.
+#[cfg(unix)]
+pub(super) fn node(metadata: &Metadata) -> (u64, u64) {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.dev(), metadata.ino())
+}
+
+#[cfg(unix)]
+fn changed(metadata: &Metadata) -> Option<Duration> {
+    use std::os::unix::fs::MetadataExt;
+    Some(Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?))
+}
+
+#[cfg(not(unix))]
+pub(super) fn node(_: &Metadata) -> (u64, u64) {
+    (0, 0)
+}
+
+#[cfg(not(unix))]
+fn changed(_: &Metadata) -> Option<Duration> {
+    None
+}

@@ -1,0 +1,67 @@
+//! Hearing that a folder may have changed. What changed is found by listing it again.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use notify::event::{EventKind, ModifyKind};
+use notify::{Event, PathOp, RecommendedWatcher, Watcher};
+
+pub struct Watch {
+    stirred: Arc<AtomicBool>,
+    _watcher: RecommendedWatcher,
+}
+
+impl Watch {
+    /// Watches each of a listing's directories by itself, so that ignored trees cost nothing.
+    /// Writes count only to the files that are `wanted`.
+    pub fn start(
+        root: &Path,
+        directories: &[PathBuf],
+        wanted: fn(&str) -> bool,
+    ) -> notify::Result<Self> {
+        let stirred = Arc::new(AtomicBool::new(false));
+        let (flag, root) = (stirred.clone(), root.to_owned());
+        let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            if event.ok().is_none_or(|event| matters(&event, &root, wanted)) {
+                flag.store(true, SeqCst);
+            }
+        })?;
+        let mut left: Vec<_> = directories.iter().map(PathOp::watch_non_recursive).collect();
+        while let Err(error) = watcher.update_paths(left) {
+            // One directory may be gone or closed to us. Any other failure affects them all.
+            if !is_out_of_reach(&error.source) {
+                return Err(error.source);
+            }
+            left = error.remaining;
+        }
+        Ok(Self { stirred, _watcher: watcher })
+    }
+
+    pub fn has_stirred(&self) -> bool {
+        self.stirred.load(SeqCst)
+    }
+}
+
+fn is_out_of_reach(error: &notify::Error) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    match &error.kind {
+        notify::ErrorKind::Io(cause) => {
+            matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied)
+        }
+        kind => matches!(kind, notify::ErrorKind::PathNotFound),
+    }
+}
+
+fn matters(event: &Event, root: &Path, wanted: fn(&str) -> bool) -> bool {
+    let is_write = match event.kind {
+        EventKind::Access(_) => return false,
+        kind => matches!(kind, EventKind::Modify(ModifyKind::Data(_))),
+    };
+    event.need_rescan()
+        || event.paths.iter().any(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_visible = path.starts_with(root) && !name.starts_with('.');
+            path == root || name == ".gitignore" || is_visible && (!is_write || wanted(&name))
+        })
+}

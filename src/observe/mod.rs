@@ -1,0 +1,49 @@
+//! What an operator can see: the log and the metrics.
+
+mod logging;
+mod metrics;
+mod trace;
+
+use std::time::Instant;
+
+pub use logging::start_logging;
+pub use metrics::{IndexGauges, Metrics};
+pub use trace::Trace;
+
+/// One tool call, from its start until it is dropped, when it is logged and counted. So a call
+/// that is abandoned half way leaves its record too.
+pub struct CallRecord<'a> {
+    metrics: &'a Metrics,
+    trace: &'a Trace<'a>,
+    tool: &'a str,
+    started: Instant,
+    pub outcome: &'static str,
+    /// Why the call failed, if that is the server's fault. It holds no argument's value.
+    pub detail: Option<String>,
+}
+
+impl<'a> CallRecord<'a> {
+    /// `tool` is a name from the registry, never the caller's own text.
+    pub fn start(metrics: &'a Metrics, trace: &'a Trace<'a>, tool: &'a str) -> Self {
+        metrics.call_started();
+        Self { metrics, trace, tool, started: Instant::now(), outcome: "CANCELLED", detail: None }
+    }
+}
+
+impl Drop for CallRecord<'_> {
+    fn drop(&mut self) {
+        let time = self.started.elapsed();
+        self.metrics.call_ended(self.tool, self.outcome, time);
+        log::log!(
+            target: "toolbooth::call",
+            if self.detail.is_some() { log::Level::Error } else { log::Level::Info },
+            tool = self.tool,
+            outcome = self.outcome,
+            duration_ms = time.as_micros() as f64 / 1000.0,
+            request_id = &*self.trace.request_id,
+            traceparent = self.trace.parent.as_deref().unwrap_or_default(),
+            detail = self.detail.as_deref().unwrap_or_default();
+            "call"
+        );
+    }
+}

@@ -1,0 +1,55 @@
+//! What ties a log line to a request. A caller's values are kept only if they are well formed.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+#[derive(Clone, Debug)]
+pub struct Trace<'a> {
+    pub request_id: Cow<'a, str>,
+    /// A W3C `traceparent`.
+    pub parent: Option<Cow<'a, str>>,
+}
+
+impl<'a> Trace<'a> {
+    /// Takes over the id that a proxy has given the request, so that both logs share it.
+    pub fn new(request_id: Option<&'a [u8]>, parent: Option<&'a [u8]>) -> Self {
+        let text =
+            |bytes: Option<&'a [u8]>| bytes.and_then(|bytes| std::str::from_utf8(bytes).ok());
+        let request_id = text(request_id).filter(|id| {
+            (1..=128).contains(&id.len())
+                && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        });
+        let request_id = request_id.map_or_else(|| new_id().into(), Cow::from);
+        Self {
+            request_id,
+            parent: text(parent).filter(|parent| is_traceparent(parent)).map(Cow::from),
+        }
+    }
+
+    /// The same request, under the parent that one of its messages names.
+    pub fn under(&'a self, parent: Option<Cow<'a, str>>) -> Self {
+        let parent = parent.filter(|parent| is_traceparent(parent));
+        Self {
+            request_id: Cow::from(&*self.request_id),
+            parent: parent.or(self.parent.as_deref().map(Cow::from)),
+        }
+    }
+}
+
+impl Default for Trace<'_> {
+    fn default() -> Self {
+        Self::new(None, None)
+    }
+}
+
+fn new_id() -> String {
+    static PROCESS: LazyLock<String> = LazyLock::new(crate::random::hex::<6>);
+    static COUNT: AtomicU64 = AtomicU64::new(1);
+    format!("{}-{}", *PROCESS, COUNT.fetch_add(1, Ordering::Relaxed))
+}
+
+fn is_traceparent(text: &str) -> bool {
+    text.split('-').map(str::len).eq([2, 32, 16, 2])
+        && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
+}
