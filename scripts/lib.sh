@@ -4,7 +4,6 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/toolbooth-dev
 scratch=$(mktemp -d)
-mkdir -p "$tools"
 export TOOLBOOTH_CACHE_DIR=$scratch/cache
 
 clean_up() {
@@ -19,10 +18,10 @@ fail() {
   exit 1
 }
 
-# need_debian COMMAND...: each from the Debian package of its name, unless it is there.
+# need_debian PACKAGE...: installs each, unless it or a command of its name is there.
 need_debian() {
   local name missing=() as_root=()
-  for name; do command -v "$name" >/dev/null || missing+=("$name"); done
+  for name; do command -v "$name" >/dev/null || dpkg -s "$name" &>/dev/null || missing+=("$name"); done
   [ ${#missing[@]} -gt 0 ] || return 0
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq
@@ -34,6 +33,7 @@ once() {
   local folder=${tools:?}/$1 spec=$2
   [ "$(cat "$folder.spec" 2>/dev/null)" != "$spec" ] || return 0
   rm -rf "$folder" "$folder.spec"
+  mkdir -p "$tools"
   "${@:3}"
   echo "$spec" >"$folder.spec"
 }
@@ -84,4 +84,22 @@ start_server() {
   # shellcheck disable=SC2034 # for the caller
   server=$!
   await 60 curl -fs "http://127.0.0.1:$1/readyz"
+}
+
+# Prints the name of a container engine that works.
+container_engine() {
+  local engine
+  for engine in docker podman; do
+    if "$engine" info >/dev/null 2>&1; then echo "$engine" && return; fi
+  done
+  return 1
+}
+
+# Sets $version, and $build_arguments for the image's labels.
+describe_build() {
+  local revision
+  version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+  revision=$(git -C "$root" rev-parse HEAD 2>/dev/null || echo unknown)
+  # shellcheck disable=SC2034 # for the caller
+  build_arguments=(--build-arg "VERSION=$version" --build-arg "REVISION=$revision")
 }

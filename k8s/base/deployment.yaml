@@ -1,0 +1,99 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: toolbooth
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: toolbooth
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: toolbooth
+    spec:
+      automountServiceAccountToken: false
+      # Service links would set TOOLBOOTH_PORT and others, in the prefix of the real settings.
+      enableServiceLinks: false
+      # The drain, the last heads and bodies, and the longest call: 5 + 5 + 10 + 30 s.
+      terminationGracePeriodSeconds: 60
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: toolbooth
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: toolbooth
+      containers:
+        - name: toolbooth
+          image: toolbooth:0.1.0
+          args: [serve]
+          env:
+            - name: TOOLBOOTH_CONFIG
+              value: /etc/toolbooth/toolbooth.toml
+            - name: TOOLBOOTH_KEY
+              valueFrom:
+                secretKeyRef:
+                  name: toolbooth
+                  key: key
+          ports:
+            - name: http
+              containerPort: 8080
+          startupProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 1
+            failureThreshold: 300
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 2
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 10
+            timeoutSeconds: 3
+          # For about 20 MB of documents; docs/deploy.md has the measurements.
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              cpu: "1"
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: config
+              mountPath: /etc/toolbooth
+              readOnly: true
+      volumes:
+        - name: config
+          configMap:
+            name: toolbooth

@@ -1,0 +1,22 @@
+# Set your repository here, and your host name in ingress.yaml.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: toolbooth
+resources:
+  - ../../base
+  - ingress.yaml
+  - network-policy.yaml
+patches:
+  - path: git-sync.yaml
+configMapGenerator:
+  - name: toolbooth
+    behavior: replace
+    files:
+      - toolbooth.toml
+  - name: git-sync
+    literals:
+      - GITSYNC_REPO=https://git.example.com/team/handbook.git
+      - GITSYNC_REF=main
+      - GITSYNC_PERIOD=30s
+      - GITSYNC_ROOT=/git/sync
+      - GITSYNC_LINK=current

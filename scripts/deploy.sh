@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Deploys to kubectl's current context: makes the key if there is none, applies the manifests, waits
+# for the rollout and runs the smoke script, through TOOLBOOTH_URL or else a port-forward.
+# Usage: deploy.sh IMAGE [KUSTOMIZATION]      The default is k8s/base.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+image=${1:-}
+[[ $image =~ ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$ ]] || fail "usage: deploy.sh IMAGE [KUSTOMIZATION]"
+manifests=$scratch/manifests.yaml
+kubectl kustomize "${2:-$root/k8s/base}" | sed -E "s|image: toolbooth:.*|image: $image|" >"$manifests"
+grep -qF "image: $image" "$manifests" || fail "the kustomization sets another image than $image"
+namespace=$(sed -n 's/^  namespace: //p' "$manifests" | sort -u)
+kube() { kubectl --namespace "$namespace" "$@"; }
+echo "deploying $image to namespace $namespace of $(kubectl config current-context)"
+
+if [ -z "$(kube get namespace "$namespace" --ignore-not-found -o name)" ]; then
+  kube create namespace "$namespace" --save-config
+fi
+if [ -z "$(kube get secret toolbooth --ignore-not-found -o name)" ]; then
+  head -c 32 /dev/urandom | od -An -vtx1 | tr -d ' \n' | kube create secret generic toolbooth --from-file=key=/dev/stdin
+fi
+kube apply --warnings-as-errors -f "$manifests"
+kube rollout status deployment/toolbooth --timeout=6m
+
+url=${TOOLBOOTH_URL:-}
+if [ -z "$url" ]; then
+  kubectl --namespace "$namespace" port-forward --address 127.0.0.1 service/toolbooth :http >"$scratch/forward" &
+  await 30 grep -q 'Forwarding from' "$scratch/forward"
+  url=http://$(grep -m1 -o '127\.0\.0\.1:[0-9]*' "$scratch/forward")
+fi
+TOOLBOOTH_KEY=$(kube get secret toolbooth -o 'go-template={{.data.key | base64decode}}') "$root/scripts/smoke.sh" "$url"
+echo "the key: kubectl -n $namespace get secret toolbooth -o 'go-template={{.data.key | base64decode}}'"
