@@ -37,8 +37,8 @@ HOME=$scratch mcp-inspector --cli "$url" --method tools/list --strict >inspector
 grep -q docs_search inspector.json
 echo "ok    Inspector: the schemas are portable"
 
-for run in 2025-11-25:{server-initialize,ping,tools-list,dns-rebinding-protection} \
-  2026-07-28:{tools-list,http-header-validation,dns-rebinding-protection}; do
+for run in 2025-11-25:{server-initialize,ping,tools-list,resources-list,dns-rebinding-protection} \
+  2026-07-28:{tools-list,resources-list,http-header-validation,dns-rebinding-protection}; do
   conformance server --url "$url" --spec-version "${run%:*}" --scenario "${run#*:}" >suite.log 2>&1 ||
     fail "conformance $run: $(cat suite.log)"
   echo "ok    conformance $run: $(grep '^Passed' suite.log)"

@@ -53,4 +53,6 @@ async function searchAndRead(client, structured) {
   assert.ok((await client.listTools()).tools.some((tool) => tool.name === 'docs_search'));
   const { hits } = await call('docs_search', { keyword: 'Are git-ignored files served?' });
   assert.match((await call('docs_read', { uri: hits[0].uri })).text, /git-ignored/);
+  assert.match((await client.readResource({ uri: hits[0].uri })).contents[0].text, /git-ignored/);
+  assert.ok((await client.listResources()).resources.length > 0);
 }

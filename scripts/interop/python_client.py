@@ -14,6 +14,9 @@ async def check(transport: str, client: Client) -> None:
         hit = found.structured_content["hits"][0]
         read = await client.call_tool("docs_read", {"uri": hit["uri"]})
         assert "git-ignored" in read.structured_content["text"], read
+        resource = await client.read_resource(hit["uri"])
+        assert "git-ignored" in resource.model_dump_json(), resource
+        assert (await client.list_resources()).resources
         assert (await client.call_tool("docs_search", {"keyword": " "})).is_error
         assert client.protocol_version == "2026-07-28", client.protocol_version
         print(f"ok    Python mcp over {transport}: {client.protocol_version}")

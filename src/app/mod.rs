@@ -9,12 +9,13 @@ use anyhow::Context;
 
 use crate::access::Gate;
 use crate::config::Config;
-use crate::observe::Metrics;
+use crate::observe::{Metrics, ProgressLine};
 use crate::protocol::{Limits, Service};
 use crate::registry::Registry;
-use crate::sources::{clock, docs};
-use crate::transport::{self, http, stdio};
+use crate::sources::{clock, docs, files};
+use crate::transport::{http, stdio};
 
+pub use crate::sources::docs::serve_conversions;
 pub use crate::transport::block_on;
 pub use health::check_health;
 pub use listen::Authentication;
@@ -26,11 +27,13 @@ const DEFAULT_DRAIN: Duration = Duration::from_secs(5);
 pub fn service(config: &Config) -> anyhow::Result<Service> {
     let mut registry = Registry::default();
     docs::register(&mut registry, config).context("cannot start indexing")?;
+    files::register(&mut registry, config);
     registry.add(clock::Clock::default());
     let limits = Limits {
         message_bytes: config.limits.body_bytes,
         batch_size: config.limits.batch_size,
         result_bytes: config.limits.result_bytes,
+        resource_bytes: config.limits.resource_bytes,
         call_time: config.limits.call_time,
     };
     Ok(Service {
@@ -49,9 +52,23 @@ pub fn serve_http(config: &Config, authentication: &Authentication) -> anyhow::R
         workers: config.server.workers.unwrap_or_else(cores),
         drain: config.server.drain.unwrap_or(DEFAULT_DRAIN),
     };
-    Ok(transport::block_on(http::serve(service(config)?, options))?)
+    let service = service(config)?;
+    let _progress = show_progress(&service);
+    Ok(block_on(http::serve(service, options))?)
 }
 
 pub fn serve_stdio(config: &Config) -> anyhow::Result<()> {
-    Ok(transport::block_on(stdio::serve(&service(config)?))?)
+    let service = service(config)?;
+    let _progress = show_progress(&service);
+    Ok(block_on(stdio::serve(&service))?)
+}
+
+/// On a terminal, shows how far the first indexes have come.
+pub fn show_progress(service: &Service) -> ProgressLine {
+    let indexes: Vec<_> = service.registry.indexes().cloned().collect();
+    ProgressLine::show(move || {
+        let index = indexes.iter().find(|index| index.status().is_none())?;
+        let (done, total) = index.progress();
+        Some(format!("indexing {}: {done} of {total} files", index.name()))
+    })
 }

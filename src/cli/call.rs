@@ -35,6 +35,7 @@ impl Call {
         let result = app::block_on(async {
             // Nobody could try again later: the index would go with this process.
             if let Some(tool) = service.registry.tool(&self.tool) {
+                let _progress = app::show_progress(&service);
                 tool.ready().await;
             }
             service.call(&self.tool, input, &Trace::default()).await

@@ -30,6 +30,9 @@ enum Command {
     Call(call::Call),
     /// Exit with 0 if the server on this machine is ready, for a container's health check
     Health(health::Health),
+    /// The child process in which documents are converted
+    #[command(hide = true)]
+    Convert,
 }
 
 /// What to serve. With neither, that is the manual.
@@ -41,6 +44,9 @@ struct Sources {
     /// A folder of documents, served as a collection of the same name; may be repeated
     #[arg(long, value_name = "DIR", env = "TOOLBOOTH_DOCS")]
     docs: Vec<PathBuf>,
+    /// Where indexes are kept between runs [default: toolbooth in your cache folder]
+    #[arg(long, value_name = "DIR", env = "TOOLBOOTH_CACHE_DIR")]
+    cache_dir: Option<PathBuf>,
 }
 
 /// Runs the command line. The status is 0 if all went well, 1 if the work failed, and 2 for wrong
@@ -53,6 +59,7 @@ pub fn main() -> ExitCode {
         Command::Stdio(sources) => stdio(&sources),
         Command::Call(call) => call.run(),
         Command::Health(health) => health.run(),
+        Command::Convert => app::serve_conversions().map_err(Into::into),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -73,6 +80,10 @@ fn stdio(sources: &Sources) -> anyhow::Result<()> {
 
 impl Sources {
     fn load(&self) -> Result<Config, config::Error> {
-        Config::load(self.config.as_deref(), &self.docs)
+        Ok(Config {
+            cache_dir: self.cache_dir.clone().or_else(config::default_cache_dir),
+            converter: config::this_program().ok(),
+            ..Config::load(self.config.as_deref(), &self.docs)?
+        })
     }
 }

@@ -43,7 +43,11 @@ pub fn read(path: &Path) -> Result<Config, Error> {
             .into_iter()
             .filter_map(|(name, docs)| checker.collection(name, docs))
             .collect(),
+        files: file.files.and_then(|files| {
+            checker.tree(&files.path, &files.include, &files.exclude, files.encoding.as_ref())
+        }),
         limits: checker.limits(file.limits),
+        ..Config::default()
     };
     if checker.faults.is_empty() { Ok(config) } else { Err(report(checker.faults)) }
 }
@@ -113,6 +117,7 @@ impl Checker<'_> {
             body_bytes: count(limits.body_bytes, 1024..=GIB, default.body_bytes),
             batch_size: count(limits.batch_size, 1..=10_000, default.batch_size),
             result_bytes: count(limits.result_bytes, 2048..=GIB, default.result_bytes),
+            resource_bytes: count(limits.resource_bytes, 1024..=GIB, default.resource_bytes),
             document_bytes: self
                 .within(limits.document_bytes, 1..=GIB)
                 .map_or(default.document_bytes, |n| n as u64),

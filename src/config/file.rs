@@ -12,6 +12,7 @@ pub type Text = Spanned<String>;
 pub struct File {
     pub server: Server,
     pub docs: BTreeMap<Text, Collection>,
+    pub files: Option<Files>,
     pub limits: Limits,
 }
 
@@ -39,12 +40,24 @@ pub struct Collection {
     pub encoding: Option<Text>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [files]")]
+pub struct Files {
+    pub path: Text,
+    #[serde(default)]
+    pub include: Vec<Text>,
+    #[serde(default)]
+    pub exclude: Vec<Text>,
+    pub encoding: Option<Text>,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table such as [limits]")]
 pub struct Limits {
     pub body_bytes: Option<Spanned<i64>>,
     pub batch_size: Option<Spanned<i64>>,
     pub result_bytes: Option<Spanned<i64>>,
+    pub resource_bytes: Option<Spanned<i64>>,
     pub call_seconds: Option<Spanned<f64>>,
     pub document_bytes: Option<Spanned<i64>>,
 }

@@ -3,6 +3,7 @@
 mod check;
 mod fault;
 mod file;
+mod process;
 mod vars;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use globset::GlobSet;
 
 pub use check::{host, origin};
 pub use fault::Error;
+pub use process::{default_cache_dir, this_program};
 
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "toolbooth.toml";
@@ -24,7 +26,12 @@ pub struct Config {
     pub docs: Vec<Collection>,
     /// Set when asked for, or when nothing was configured at all.
     pub serves_manual: bool,
+    pub files: Option<Tree>,
     pub limits: Limits,
+    /// Where indexes are kept between runs. With none, they live only in memory.
+    pub cache_dir: Option<PathBuf>,
+    /// A toolbooth binary that converts HTML, PDF and docx in a process of its own.
+    pub converter: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +67,7 @@ pub struct Limits {
     pub body_bytes: usize,
     pub batch_size: usize,
     pub result_bytes: usize,
+    pub resource_bytes: usize,
     pub call_time: Duration,
     pub document_bytes: u64,
 }
@@ -70,6 +78,7 @@ impl Default for Limits {
             body_bytes: 1 << 20,
             batch_size: 100,
             result_bytes: 32 << 10,
+            resource_bytes: 4 << 20,
             call_time: Duration::from_secs(30),
             document_bytes: 20 << 20,
         }

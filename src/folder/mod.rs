@@ -4,6 +4,7 @@ mod stamp;
 mod walk;
 mod watch;
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -81,8 +82,9 @@ impl Folder {
     }
 
     /// A whole file, or the cause and cure of why it cannot be had.
-    pub fn read_whole(&self, entry: &Entry, limit: u64, setting: &str) -> Result<Vec<u8>, String> {
-        let too_large = || format!("it is over {}; split it, or raise {setting}", size(limit));
+    pub fn read_whole(&self, entry: &Entry, limit: u64) -> Result<Vec<u8>, String> {
+        let too_large =
+            || format!("it is over {}; split it, or raise limits.document_bytes", size(limit));
         if entry.bytes > limit {
             return Err(too_large());
         }
@@ -97,7 +99,17 @@ fn unreadable(error: &io::Error) -> String {
 
 /// A file's text with `\n` for line ends, or the cause and cure of why it is not text.
 pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, String> {
+    Ok(decode_exactly(bytes, encoding)?.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub fn decode_exactly<'a>(
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+) -> Result<Cow<'a, str>, String> {
     let (text, used, malformed) = encoding.decode(bytes);
+    if text.contains('\0') {
+        return Err("it is binary, or UTF-16 with no BOM; if it is text, save it as UTF-8".into());
+    }
     if malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         return Err(format!(
@@ -106,8 +118,5 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, Strin
             before.matches('\n').count() + 1
         ));
     }
-    if text.contains('\0') {
-        return Err("it is binary, or UTF-16 with no BOM; save it as UTF-8".into());
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text)
 }

@@ -1,7 +1,7 @@
 //! The one walk that decides which files are visible.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
@@ -25,8 +25,23 @@ impl Listing {
 
 impl Folder {
     pub fn list(&self) -> Listing {
+        self.list_where(|_| true)
+    }
+
+    /// The visible file at a relative path. It is looked up in a listing, so no spelling of a path
+    /// can reach a file that `list` would not show.
+    pub fn find(&self, path: &str) -> Option<Entry> {
+        let path = path.trim_start_matches("./");
+        let target = self.relative(&self.place.root.join(confined(path)?).canonicalize().ok()?)?;
+        let ways = [path, &target].map(PathBuf::from);
+        let listing = self.list_where(move |step| ways.iter().any(|way| way.starts_with(step)));
+        listing.files.into_iter().find(|file| file.path == path)
+    }
+
+    /// Looks only at the files and directories, by relative path, that are `wanted`.
+    pub fn list_where(&self, wanted: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Listing {
         let above = self.repository_above();
-        let walker = self.walker(above.is_some());
+        let walker = self.walker(above.is_some(), wanted);
         let mut listing = Listing { directories: above.unwrap_or_default(), ..Listing::default() };
         let mut links = Vec::new();
         for found in walker.build() {
@@ -66,7 +81,11 @@ impl Folder {
         Some(root.ancestors().skip(1).take(levels).map(Path::to_owned).collect())
     }
 
-    fn walker(&self, in_repository: bool) -> WalkBuilder {
+    fn walker(
+        &self,
+        in_repository: bool,
+        wanted: impl Fn(&Path) -> bool + Send + Sync + 'static,
+    ) -> WalkBuilder {
         // Inside a repository, git's own rules hold. Outside, the folder's `.gitignore` files do.
         let (root, exclude) = (self.place.root.clone(), self.tree.exclude.clone());
         let mut walker = WalkBuilder::new(&self.place.root);
@@ -75,7 +94,9 @@ impl Folder {
         // The library's own test for hidden files gives way to a `!.env` in `.gitignore`.
         walker.filter_entry(move |found| {
             let path = found.path().strip_prefix(&root).unwrap_or(found.path());
-            !found.file_name().as_encoded_bytes().starts_with(b".") && !exclude.is_match(path)
+            wanted(path)
+                && !found.file_name().as_encoded_bytes().starts_with(b".")
+                && !exclude.is_match(path)
         });
         walker
     }
@@ -104,6 +125,12 @@ impl Folder {
         let ignore::Error::WithPath { path, .. } = error else { return None };
         Some((format!("{}/", self.relative(path)?), unreadable(cause)))
     }
+}
+
+/// Not even looking outside: on Windows, that could mean a connection to another machine.
+fn confined(path: &str) -> Option<&Path> {
+    Some(Path::new(path))
+        .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))))
 }
 
 /// Pipes and devices are no files: reading one may never end.

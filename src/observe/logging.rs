@@ -1,23 +1,39 @@
 //! The log: one line for each record, readable on a terminal and JSON anywhere else.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use chrono::{SecondsFormat, Utc};
 use log::Record;
 use log::kv::{self, Key, VisitSource};
 use serde_json::Value;
 
+use super::progress::CLEAR_LINE;
+
+static MUTED: OnceLock<&str> = OnceLock::new();
+
 /// Logs to standard error at `level`, unless `RUST_LOG` says otherwise.
 pub fn start_logging(level: &str) {
     let filter = env_logger::Env::new().default_filter_or(format!("error,toolbooth={level}"));
-    let line = if io::stderr().is_terminal() { readable } else { json };
-    env_logger::Builder::from_env(filter).format(move |out, record| line(out, record)).init();
+    let on_terminal = io::stderr().is_terminal();
+    env_logger::Builder::from_env(filter)
+        .format(move |out, record| match on_terminal {
+            _ if MUTED.get() == Some(&record.target()) => Ok(()),
+            true => write!(out, "{CLEAR_LINE}").and_then(|()| readable(out, record)),
+            false => json(out, record),
+        })
+        .init();
     // The default hook writes several raw lines, and a formatted message may quote an argument.
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let message = panic.payload().downcast_ref::<&str>().unwrap_or(&"its message is withheld");
         log::error!("panic at {place}: {message}");
     }));
+}
+
+/// Drops all further records of one target.
+pub fn mute(target: &'static str) {
+    MUTED.get_or_init(|| target);
 }
 
 fn json(out: &mut dyn Write, record: &Record) -> io::Result<()> {

@@ -2,12 +2,14 @@
 
 mod logging;
 mod metrics;
+mod progress;
 mod trace;
 
 use std::time::Instant;
 
-pub use logging::start_logging;
+pub use logging::{mute, start_logging};
 pub use metrics::{IndexGauges, Metrics};
+pub use progress::ProgressLine;
 pub use trace::Trace;
 
 /// One tool call, from its start until it is dropped, when it is logged and counted. So a call

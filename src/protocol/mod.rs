@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::observe::{IndexGauges, Metrics, Trace};
 use crate::registry::{IndexStatus, Registry};
-use crate::rpc::{self, Id, Message, Payload};
+use crate::rpc::{self, Id, Message, Payload, Request};
 
 pub use mcp::{Headers, Revision};
 pub use pipeline::CallError;
@@ -28,6 +28,7 @@ pub struct Limits {
     pub message_bytes: usize,
     pub batch_size: usize,
     pub result_bytes: usize,
+    pub resource_bytes: usize,
     pub call_time: Duration,
 }
 
@@ -114,8 +115,19 @@ impl Service {
     ) -> Reply {
         let mut status = Status::BadRequest;
         let mut bodies = Vec::new();
+        let Limits { batch_size, result_bytes, resource_bytes, .. } = self.limits;
+        let mut room = batch_size.saturating_mul(result_bytes).saturating_add(resource_bytes);
         for message in messages {
-            let reply = self.answer(message, peer, trace, true).await;
+            let reply = match message {
+                Message::Request(Request { id: Some(id), .. }) if room == 0 => {
+                    let error = rpc::Error::invalid_request(
+                        "the batch's answers are too large; send this one by itself",
+                    );
+                    Reply::failure(Status::BadRequest, id, &error)
+                }
+                message => self.answer(message, peer, trace, true).await,
+            };
+            room = room.saturating_sub(reply.body.len());
             if reply.status == Status::Ok {
                 status = Status::Ok;
             }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Service, cap};
 use crate::observe::{CallRecord, Trace};
-use crate::registry::{Context, Outcome, Output, Tool, ToolError};
+use crate::registry::{Contents, Context, Outcome, Output, Resource, Tool, ToolError};
 use crate::rpc;
 use crate::wording::{quoted, suggestion};
 
@@ -52,11 +52,43 @@ impl Service {
 
     async fn run(&self, tool: &dyn Tool, input: Map<String, Value>) -> Result<Output, ToolError> {
         let (arguments, ignored) = tool.spec().validate(input)?;
-        let cx = Context::new(self.limits.call_time, self.limits.result_bytes);
+        let cx = self.context();
         let output = self.guarded(async { tool.call(arguments, &cx).await }).await?;
         let output =
             output.with_some("ignored_arguments", (!ignored.is_empty()).then_some(ignored));
         cap::fit(output, self.limits.result_bytes)
+    }
+
+    /// At most `limit` resources that follow the URI `after`, family by family.
+    pub(super) async fn list_resources(
+        &self,
+        mut after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Resource>, ToolError> {
+        let (cx, start) = (self.context(), after);
+        let families = self
+            .registry
+            .resources()
+            .skip_while(|resources| start.is_some_and(|uri| !resources.family().covers(uri)));
+        self.guarded(async {
+            let mut found = Vec::new();
+            for resources in families {
+                if found.len() < limit {
+                    found.extend(resources.list(after.take(), limit - found.len(), &cx).await?);
+                }
+            }
+            Ok(found)
+        })
+        .await
+    }
+
+    pub(super) async fn read_resource(&self, uri: &str) -> Result<Option<Contents>, ToolError> {
+        let Some(resources) = self.registry.resources_at(uri) else { return Ok(None) };
+        self.guarded(async { resources.read(uri, &self.context()).await }).await
+    }
+
+    fn context(&self) -> Context {
+        Context::new(self.limits.call_time, self.limits.result_bytes, self.limits.resource_bytes)
     }
 
     /// Makes a panic or an overrun one failed call.

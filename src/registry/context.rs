@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::{ToolError, json_len};
+use crate::wording::size;
 
 /// Room kept free for a result's small fields and for the pipeline's remarks.
 const RESERVE: usize = 768;
@@ -13,11 +14,12 @@ const RESERVE: usize = 768;
 pub struct Context {
     deadline: Instant,
     result_bytes: usize,
+    resource_bytes: usize,
 }
 
 impl Context {
-    pub fn new(time: Duration, result_bytes: usize) -> Self {
-        Self { deadline: Instant::now() + time, result_bytes }
+    pub fn new(time: Duration, result_bytes: usize, resource_bytes: usize) -> Self {
+        Self { deadline: Instant::now() + time, result_bytes, resource_bytes }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -37,6 +39,21 @@ impl Context {
             used > self.room()
         });
         overflow.map(|count| items.truncate(count)).is_some()
+    }
+
+    pub fn resource_bytes(&self) -> usize {
+        self.resource_bytes
+    }
+
+    /// Refuses a resource that is over the size limit. `tool` reads it in parts.
+    pub fn admit_resource(&self, bytes: usize, tool: &str) -> Result<(), ToolError> {
+        if bytes <= self.resource_bytes {
+            return Ok(());
+        }
+        Err(ToolError::failed(format!(
+            "The resource is over {} (limits.resource_bytes). {tool} reads text in parts.",
+            size(self.resource_bytes as u64)
+        )))
     }
 
     /// Runs blocking work on another thread, so that this worker goes on serving.

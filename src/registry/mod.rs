@@ -3,6 +3,7 @@
 mod context;
 mod output;
 mod params;
+mod resources;
 
 use std::sync::Arc;
 
@@ -11,11 +12,13 @@ pub use futures_util::future::LocalBoxFuture;
 pub use context::Context;
 pub use output::{Outcome, Output, ToolError, json_len};
 pub use params::{Arguments, Kind, Param};
+pub use resources::{Contents, Data, Family, Pending, Resource, Resources};
 
-/// The tools of one server, and the indexes behind them.
+/// The tools and resources of one server, and the indexes behind them.
 #[derive(Default)]
 pub struct Registry {
     tools: Vec<Box<dyn Tool>>,
+    resources: Vec<Box<dyn Resources>>,
     indexes: Vec<Arc<dyn Index>>,
 }
 
@@ -30,6 +33,10 @@ impl Registry {
         self.tools.push(Box::new(tool));
     }
 
+    pub fn add_resources(&mut self, resources: impl Resources + 'static) {
+        self.resources.push(Box::new(resources));
+    }
+
     pub fn add_index(&mut self, index: Arc<dyn Index>) {
         self.indexes.push(index);
     }
@@ -42,8 +49,16 @@ impl Registry {
         self.tools.iter().map(|tool| &**tool)
     }
 
-    pub fn indexes(&self) -> impl Iterator<Item = &dyn Index> {
-        self.indexes.iter().map(|index| &**index)
+    pub fn resources(&self) -> impl Iterator<Item = &dyn Resources> {
+        self.resources.iter().map(|resources| &**resources)
+    }
+
+    pub fn resources_at(&self, uri: &str) -> Option<&dyn Resources> {
+        self.resources().find(|resources| resources.family().covers(uri))
+    }
+
+    pub fn indexes(&self) -> impl Iterator<Item = &Arc<dyn Index>> {
+        self.indexes.iter()
     }
 }
 
@@ -60,7 +75,7 @@ pub trait Tool: Send + Sync {
     }
 }
 
-pub type Answer<'a> = LocalBoxFuture<'a, Result<Output, ToolError>>;
+pub type Answer<'a> = Pending<'a, Output>;
 
 /// What a model is told about a tool.
 #[derive(Clone, Debug)]
@@ -84,6 +99,9 @@ impl Spec {
 /// An index that is built in the background. The server is ready once all of them are.
 pub trait Index: Send + Sync {
     fn name(&self) -> &str;
+
+    /// How many files of how many have been read.
+    fn progress(&self) -> (usize, usize);
 
     /// `None` until the first build is complete.
     fn status(&self) -> Option<IndexStatus>;

@@ -2,6 +2,7 @@
 
 mod headers;
 mod lifecycle;
+mod resources;
 mod revision;
 mod tools;
 
@@ -69,8 +70,11 @@ async fn route(call: &Call<'_>, method: &str, peer: &Peer<'_>) -> Result<Value, 
     match method {
         "tools/call" => tools::call(call).await,
         "tools/list" => call.whole_list("tools", tools::list(call)),
-        "resources/list" => call.whole_list("resources", json!([])),
-        "resources/templates/list" => call.whole_list("resourceTemplates", json!([])),
+        "resources/list" => resources::list(call).await,
+        "resources/read" => resources::read(call).await,
+        "resources/templates/list" => {
+            call.whole_list("resourceTemplates", resources::templates(call))
+        }
         "prompts/list" => call.whole_list("prompts", json!([])),
         "server/discover" if stateless => Ok(lifecycle::discover(call)),
         "initialize" if !stateless => lifecycle::initialize(call, peer),

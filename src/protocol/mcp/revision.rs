@@ -57,6 +57,15 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    pub(super) fn has_titles(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    /// Whether a missing resource has an error code to itself, and is not just invalid params.
+    pub(super) fn has_own_not_found_code(self) -> bool {
+        self < Self::V2026_07_28
+    }
+
     pub(super) fn has_structured_content(self) -> bool {
         self >= Self::V2025_06_18
     }

@@ -68,6 +68,10 @@ impl Index for Collection {
         &self.name
     }
 
+    fn progress(&self) -> (usize, usize) {
+        (self.progress.done.load(Relaxed), self.progress.total.load(Relaxed))
+    }
+
     fn status(&self) -> Option<IndexStatus> {
         self.published.borrow().as_ref().map(|Published { snapshot, checked }| IndexStatus {
             documents: snapshot.pages.len(),

@@ -1,6 +1,6 @@
 //! The product's own manual, which is served when nothing else is configured.
 
-use super::index::{Input, Writer};
+use super::index::{Input, Skip, Writer};
 use super::keeper::Keeper;
 use super::page::{Format, Page};
 use crate::folder::Stamp;
@@ -35,7 +35,7 @@ impl Input for Chapter {
         Ok(self.1.into())
     }
 
-    fn page(&self, _: &[u8]) -> Result<Page, String> {
-        Page::parse(self.0, Format::Markdown, self.1.to_owned())
+    fn page(&self, _: &[u8]) -> Result<Page, Skip> {
+        Ok(Page::parse(self.0, Format::Markdown, self.1.to_owned())?)
     }
 }

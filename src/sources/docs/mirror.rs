@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::index::{Input, Writer};
+use super::convert::{Converters, Rich};
+use super::index::{Cache, Input, Skip, Writer};
 use super::keeper::Keeper;
 use super::page::{Format, Page};
-use crate::config::Tree;
+use crate::config::{Collection, Config, Tree};
 use crate::folder::{self, Entry, Folder, Listing, Place, Stamp, Watch};
 
 /// How often the watch is asked, and the path checked for a swapped link.
@@ -22,6 +23,9 @@ const GRACE: Duration = Duration::from_secs(1);
 pub struct Mirror {
     tree: Tree,
     document_bytes: u64,
+    converter: Option<PathBuf>,
+    cache: Option<Cache>,
+    saved: Option<Instant>,
     /// Where the path led at the last refresh, and the directories found there.
     place: Option<Place>,
     directories: Vec<PathBuf>,
@@ -31,16 +35,22 @@ pub struct Mirror {
 
 struct File<'a> {
     mirror: &'a Mirror,
+    converters: &'a Converters,
     folder: &'a Folder,
     entry: &'a Entry,
     format: Format,
 }
 
 impl Mirror {
-    pub fn new(tree: Tree, document_bytes: u64) -> Self {
+    pub fn new(docs: &Collection, config: &Config) -> Self {
+        let (tree, document_bytes) = (docs.tree.clone(), config.limits.document_bytes);
+        let key = format!("{:?}", (&docs.name, &tree.path, tree.encoding, document_bytes));
         Self {
             tree,
             document_bytes,
+            converter: config.converter.clone(),
+            cache: config.cache_dir.as_ref().map(|folder| Cache::new(folder, &key)),
+            saved: None,
             place: None,
             directories: Vec::new(),
             watch: None,
@@ -50,27 +60,57 @@ impl Mirror {
 
     /// Runs until the collection is dropped.
     pub fn run(mut self, keeper: &mut Keeper) -> tantivy::Result<()> {
-        let mut writer = Writer::new()?;
+        let mut started = Instant::now();
+        let mut writer = self.load(&keeper.name)?;
         while !keeper.is_stopped() {
-            let started = Instant::now();
             self.start_watching(&keeper.name);
-            let folder = self.open();
-            let listing = folder.as_ref().map_or_else(Listing::of_lost_folder, Folder::list);
-            writer.update(
-                &folder.as_ref().map_or(Vec::new(), |folder| self.files(folder, &listing)),
-                &keeper.progress,
-            )?;
-            self.place = folder.ok().map(Folder::into_place);
+            let listing = self.refresh(&mut writer, keeper)?;
             // If the link was swapped meanwhile, the old tree may have been half deleted.
             if self.has_moved() || keeper.is_stopped() {
                 continue;
             }
+            // The first time this comes before the index is searched, since `call` ends right after.
+            if self.saved.is_none() {
+                self.save(&mut writer, &keeper.name);
+            }
             keeper.publish(&mut writer, listing.problems, Some(started))?;
+            if self.saved.is_some_and(|saved| saved.elapsed() > RECHECK) {
+                self.save(&mut writer, &keeper.name);
+            }
             let is_covered = listing.directories == self.directories;
             self.directories = listing.directories;
             self.wait(keeper, is_covered);
+            started = Instant::now();
         }
         Ok(())
+    }
+
+    fn load(&self, name: &str) -> tantivy::Result<Writer> {
+        let loaded = self.cache.as_ref().map(Writer::load);
+        let unusable =
+            |error| log::debug!("{name}: building the index anew, as the cache is no use: {error}");
+        loaded.and_then(|loaded| loaded.map_err(unusable).ok()).map_or_else(Writer::new, Ok)
+    }
+
+    fn save(&mut self, writer: &mut Writer, name: &str) {
+        if let Some(Err(error)) = self.cache.as_ref().map(|cache| writer.save(cache)) {
+            log::info!("{name}: the index stays in memory only, as it cannot be cached: {error}");
+            self.cache = None;
+        }
+        self.saved = Some(Instant::now());
+    }
+
+    fn refresh(&mut self, writer: &mut Writer, keeper: &Keeper) -> tantivy::Result<Listing> {
+        let opened = self.open();
+        let listing = opened.as_ref().map_or_else(Listing::of_lost_folder, Folder::list);
+        let converters = &Converters::new(self.converter.clone());
+        let files = listing.files.iter().filter_map(|entry| {
+            let (folder, format) = (opened.as_ref().ok()?, Format::of(&entry.path)?);
+            Some(File { mirror: self, converters, folder, entry, format })
+        });
+        writer.update(&files.collect::<Vec<_>>(), &keeper.progress)?;
+        self.place = opened.ok().map(Folder::into_place);
+        Ok(listing)
     }
 
     /// Comes before the listing, so that no change falls between the two. A new watch each time
@@ -96,13 +136,6 @@ impl Mirror {
                 result => return result,
             }
         }
-    }
-
-    fn files<'a>(&'a self, folder: &'a Folder, listing: &'a Listing) -> Vec<File<'a>> {
-        let file = |entry: &'a Entry| {
-            Some(File { mirror: self, folder, entry, format: Format::of(&entry.path)? })
-        };
-        listing.files.iter().filter_map(file).collect()
     }
 
     fn has_moved(&self) -> bool {
@@ -138,10 +171,16 @@ impl Input for File<'_> {
     }
 
     fn bytes(&self) -> Result<Vec<u8>, String> {
-        self.folder.read_whole(self.entry, self.mirror.document_bytes, "limits.document_bytes")
+        self.folder.read_whole(self.entry, self.mirror.document_bytes)
     }
 
-    fn page(&self, bytes: &[u8]) -> Result<Page, String> {
-        Page::parse(self.path(), self.format, folder::decode(bytes, self.mirror.tree.encoding)?)
+    fn page(&self, bytes: &[u8]) -> Result<Page, Skip> {
+        let text = || folder::decode(bytes, self.mirror.tree.encoding);
+        let converted = match self.format {
+            Format::Rich(Rich::Html) => self.converters.convert(Rich::Html, text()?.as_bytes())?,
+            Format::Rich(kind) => self.converters.convert(kind, bytes)?,
+            format => return Ok(Page::parse(self.path(), format, text()?)?),
+        };
+        Ok(Page::of_converted(self.path(), converted)?)
     }
 }

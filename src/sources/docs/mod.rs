@@ -1,12 +1,14 @@
 //! Documents: `docs_search` and `docs_read`, over one index for each collection.
 
 mod collection;
+mod convert;
 mod index;
 mod keeper;
 mod manual;
 mod mirror;
 mod page;
 mod read;
+mod resources;
 mod search;
 mod text;
 mod uri;
@@ -15,6 +17,7 @@ use std::io;
 use std::sync::Arc;
 
 use collection::Collection;
+pub use convert::serve as serve_conversions;
 use mirror::Mirror;
 
 use crate::config::{Config, MANUAL};
@@ -28,14 +31,17 @@ pub fn register(registry: &mut Registry, config: &Config) -> io::Result<()> {
         collections.push(Collection::start(MANUAL.into(), Some(description), manual::index)?);
     }
     for docs in &config.docs {
-        let mirror = Mirror::new(docs.tree.clone(), config.limits.document_bytes);
+        let mirror = Mirror::new(docs, config);
         let work = move |keeper: &mut _| mirror.run(keeper);
         collections.push(Collection::start(docs.name.clone(), docs.description.clone(), work)?);
     }
     if collections.is_empty() {
         return Ok(());
     }
-    collections.iter().for_each(|collection| registry.add_index(collection.clone()));
+    for collection in &collections {
+        registry.add_index(collection.clone());
+        registry.add_resources(resources::Documents::new(collection.clone()));
+    }
     let library = Library(collections.into());
     registry.add(search::Search::new(library.clone()));
     registry.add(read::Read::new(library));

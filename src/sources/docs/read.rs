@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Library;
+use super::collection::Collection;
 use super::index::{Entry, Landmark, Snapshot};
 use super::page::{Section, slug};
 use super::uri::{self, Address};
@@ -62,7 +63,9 @@ impl Tool for Read {
                 ToolError::invalid("`uri` must be docs://COLLECTION/PATH, as docs_search gives it.")
             })?;
             let room = cx.room().min(paging::PART_BYTES);
-            match Passage::find(&self.library, address, cx).await? {
+            match Passage::find(self.library.select(address.collection.as_deref()), &address, cx)
+                .await?
+            {
                 Ok(passage) => passage.part(arguments.count("offset").unwrap_or(0), room),
                 Err(missing) => Ok(Output::not_found(missing.message)
                     .with_some("outline", outline(&missing.outline, room / 2))),
@@ -76,15 +79,15 @@ impl Tool for Read {
 }
 
 impl Passage {
-    pub(super) async fn find(
-        library: &Library,
-        address: Address,
+    pub async fn find<'a>(
+        collections: impl IntoIterator<Item = &'a Collection>,
+        address: &Address,
         cx: &Context,
     ) -> Result<Result<Self, Missing>, ToolError> {
         let mut found = Vec::new();
         let mut message =
             format!("There is no document {}. Find one with docs_search.", quoted(&address.path));
-        for collection in library.select(address.collection.as_deref()) {
+        for collection in collections {
             let snapshot = collection.snapshot(cx).await?;
             if let Some((path, cause)) =
                 snapshot.skipped.iter().find(|(path, _)| *path == address.path)
@@ -93,10 +96,11 @@ impl Passage {
             }
             found.extend(position(&snapshot.pages, &address.path).map(|page| (snapshot, page)));
         }
+        let section = address.section.clone();
         match (found.pop(), found.is_empty()) {
             (None, _) => Ok(Err(Missing { message, outline: Vec::new() })),
             (Some((snapshot, page)), true) => {
-                cx.blocking(move || Self::open(snapshot, page, address.section)).await
+                cx.blocking(move || Self::open(snapshot, page, section)).await
             }
             (Some(_), false) => Err(ToolError::invalid(
                 "Several collections have that path. Give the whole `uri`, as docs_search gives it.",

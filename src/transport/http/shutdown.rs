@@ -15,6 +15,7 @@ use actix_web::dev::ServerHandle;
 use tokio::time::sleep;
 
 use super::HEAD_TIME;
+use crate::observe;
 
 /// Long enough for a connection that was just accepted to reach its worker.
 const TICK: Duration = Duration::from_millis(50);
@@ -73,8 +74,8 @@ impl Drain {
 
     async fn run_dry(&self, server: &ServerHandle, listener: TcpListener, period: Duration) {
         sleep(period).await;
-        server.pause().await;
         refuse_connections(listener);
+        server.pause().await;
         // Every response now closes its connection. One that is still open after the time allowed
         // for a head is idle, or has a handler running, and actix deals rightly with both.
         let paused = Instant::now();
@@ -96,6 +97,8 @@ impl Drop for Open {
 /// A paused listener still lets the kernel accept, and those requests would never be read. A
 /// refusal tells a client that it may safely go elsewhere. This takes effect on Linux only.
 fn refuse_connections(listener: TcpListener) {
+    // actix takes a listener that is closed under it for a fault.
+    observe::mute("actix_server::accept");
     #[cfg(unix)]
     let listener = std::net::TcpStream::from(std::os::fd::OwnedFd::from(listener))
         .shutdown(std::net::Shutdown::Read);

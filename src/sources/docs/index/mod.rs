@@ -1,5 +1,7 @@
 //! A collection's index. Readers only ever see a complete [`Snapshot`].
 
+mod batch;
+mod cache;
 mod schema;
 mod terms;
 mod writer;
@@ -9,8 +11,10 @@ use std::collections::HashMap;
 use tantivy::schema::{Field, Value};
 use tantivy::{DocAddress, Searcher, TantivyDocument};
 
+pub use batch::{Input, Progress, Skip};
+pub use cache::Cache;
 pub use schema::{FIELDS, Landmark};
-pub use writer::{Input, Progress, Writer};
+pub use writer::Writer;
 
 pub struct Snapshot {
     pub searcher: Searcher,

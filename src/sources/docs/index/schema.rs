@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions,
+    FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::{TantivyDocument, doc};
 
@@ -25,6 +25,8 @@ pub struct Fields {
     pub title: Field,
     /// As `page`, but with the trail of headings, the heading twice and one section's text.
     pub section: Field,
+    /// The page's longer words as they are spelled, which a misspelling may be corrected to.
+    pub words: Field,
     pub outline: Field,
     pub heading: Field,
     pub anchor: Field,
@@ -56,6 +58,7 @@ impl Fields {
             title: schema.add_text_field("title", indexed(IndexRecordOption::WithFreqs)),
             section: schema
                 .add_text_field("section", indexed(IndexRecordOption::WithFreqsAndPositions)),
+            words: schema.add_text_field("words", STRING),
             outline: schema.add_text_field("outline", STORED),
             heading: schema.add_text_field("heading", STORED),
             anchor: schema.add_text_field("anchor", STORED),
@@ -111,6 +114,7 @@ pub fn documents(
             length: source.chars().count(),
         });
     }
+    words.iter().for_each(|word| documents[0].add_text(fields.words, word));
     documents[0].add_text(fields.page, whole.as_str());
     documents[0].add_text(fields.outline, serde_json::json!(outline).to_string());
     documents

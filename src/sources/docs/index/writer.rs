@@ -1,24 +1,24 @@
 //! Brings an index up to date with a list of files, reading only those that changed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io;
+use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::thread;
+use std::sync::atomic::Ordering::Relaxed;
 
-use sha2::{Digest, Sha256};
-use tantivy::directory::RamDirectory;
-use tantivy::indexer::{LogMergePolicy, UserOperation};
-use tantivy::{Index, IndexWriter, ReloadPolicy, TantivyError, Term};
+use tantivy::directory::{Directory, RamDirectory};
+use tantivy::indexer::LogMergePolicy;
+use tantivy::{Index, IndexWriter, ReloadPolicy, Term};
 
-use super::schema::{self, FIELDS};
-use super::{Snapshot, terms};
-use crate::folder::Stamp;
-use crate::sources::docs::page::Page;
-use crate::sources::docs::text::Analyzer;
+use super::batch::{Batch, Input, Progress, Record, State};
+use super::schema::FIELDS;
+use super::{Cache, Snapshot, terms};
 
-/// Text between commits. tantivy's queue is bounded in documents, not bytes, so this bounds memory.
-const BATCH_BYTES: usize = 8 << 20;
+/// In the cache, the name of the part that holds the records.
+const RECORDS: &str = "records";
+/// tantivy's own two files. The second lists the others, so that unused ones are freed.
+const META: &str = "meta.json";
+const MANAGED: &str = ".managed.json";
 
 pub struct Writer {
     directory: RamDirectory,
@@ -26,52 +26,62 @@ pub struct Writer {
     files: BTreeMap<String, Record>,
     next_id: u64,
     changes: usize,
-}
-
-struct Record {
-    /// Absent if the file must be read again next time.
-    stamp: Option<Stamp>,
-    /// Of the content. In a fresh checkout every stamp is new, though few files are.
-    digest: Option<u128>,
-    state: State,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-enum State {
-    Indexed { id: u64, title: String },
-    Skipped(String),
-}
-
-/// A file to be indexed. Each error is the cause and cure of why it is skipped.
-pub trait Input: Sync {
-    fn path(&self) -> &str;
-    fn stamp(&self) -> Option<Stamp>;
-    fn bytes(&self) -> Result<Vec<u8>, String>;
-    fn page(&self, bytes: &[u8]) -> Result<Page, String>;
-}
-
-#[derive(Debug, Default)]
-pub struct Progress {
-    pub done: AtomicUsize,
-    pub total: AtomicUsize,
-    /// Set from outside to abandon the work.
-    pub stop: AtomicBool,
-}
-
-/// The files between two commits, which several threads take from one queue.
-struct Batch<'a> {
-    writer: &'a IndexWriter,
-    known: &'a BTreeMap<String, Record>,
-    progress: &'a Progress,
-    bytes: AtomicUsize,
+    is_saved: bool,
 }
 
 impl Writer {
     pub fn new() -> tantivy::Result<Self> {
-        let directory = RamDirectory::create();
+        Self::on(RamDirectory::create(), BTreeMap::new(), 0)
+    }
+
+    pub fn load(cache: &Cache) -> tantivy::Result<Self> {
+        let (directory, mut records) = (RamDirectory::create(), Vec::new());
+        cache.load(|name, bytes| match name {
+            RECORDS => {
+                records = bytes;
+                Ok(())
+            }
+            _ => directory.atomic_write(Path::new(name), &bytes),
+        })?;
+        let (files, next_id) = serde_json::from_slice(&records)?;
+        Self::on(directory, files, next_id)
+    }
+
+    fn on(
+        directory: RamDirectory,
+        files: BTreeMap<String, Record>,
+        next_id: u64,
+    ) -> tantivy::Result<Self> {
         let index = Index::open_or_create(directory.clone(), FIELDS.schema.clone())?;
         index.tokenizers().register(terms::TOKENIZER, terms::Reader);
-        Ok(Self { directory, index, files: BTreeMap::new(), next_id: 0, changes: 0 })
+        Ok(Self { directory, index, files, next_id, changes: 0, is_saved: true })
+    }
+
+    /// Does nothing if the cache has this state already.
+    pub fn save(&mut self, cache: &Cache) -> tantivy::Result<()> {
+        if std::mem::replace(&mut self.is_saved, true) {
+            return Ok(());
+        }
+        let lasting: BTreeMap<_, _> =
+            self.files.iter().filter(|(_, record)| record.digest.is_some()).collect();
+        let records = serde_json::to_vec(&(lasting, self.next_id))?;
+        let mut files = Vec::new();
+        let names = self.index.directory().list_managed_files();
+        for name in names
+            .iter()
+            .map(|name| &**name)
+            .chain([META, MANAGED].map(Path::new))
+            .collect::<HashSet<_>>()
+        {
+            if self.directory.exists(name).map_err(io::Error::other)? {
+                files.push((
+                    name.display().to_string(),
+                    self.directory.open_read(name)?.read_bytes()?,
+                ));
+            }
+        }
+        let parts = files.iter().map(|(name, bytes)| (name.clone(), bytes.as_slice()));
+        Ok(cache.save(&parts.chain([(RECORDS.into(), &records[..])]).collect::<Vec<_>>())?)
     }
 
     /// Afterwards the index holds exactly these files, unless it was told to stop.
@@ -96,6 +106,7 @@ impl Writer {
         loop {
             let batch = Batch { writer: &writer, known: &self.files, progress, bytes: 0.into() };
             for (path, record) in batch.run(&queue)? {
+                self.is_saved &= record.digest.is_none();
                 let state = record.state.clone();
                 let old = self.files.insert(path, record);
                 if old.as_ref().is_none_or(|old| old.state != state) {
@@ -135,6 +146,7 @@ impl Writer {
     fn retire(&mut self, writer: &IndexWriter, old: Option<&Record>) {
         self.changes += 1;
         if let Some(Record { state: State::Indexed { id, .. }, .. }) = old {
+            self.is_saved = false;
             writer.delete_term(Term::from_field_u64(FIELDS.id, *id));
         }
     }
@@ -144,78 +156,9 @@ impl Writer {
         // Only small segments are merged: a large merge would hold up the next change.
         let mut policy = LogMergePolicy::default();
         policy.set_min_layer_size(200);
-        policy.set_max_docs_before_merge(3000);
+        policy.set_max_docs_before_merge(10_000);
         policy.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(policy));
         Ok(writer)
-    }
-}
-
-impl Batch<'_> {
-    fn run<'i, I: Input + 'i>(
-        &self,
-        queue: &Mutex<impl Iterator<Item = (&'i I, u64)> + Send>,
-    ) -> tantivy::Result<Vec<(String, Record)>> {
-        let next = || {
-            let goes_on =
-                self.bytes.load(Relaxed) < BATCH_BYTES && !self.progress.stop.load(Relaxed);
-            goes_on.then(|| queue.lock().ok()?.next())?
-        };
-        let work = || -> tantivy::Result<Vec<_>> {
-            let mut analyzer = Analyzer::default();
-            let records = std::iter::from_fn(next).map(|(input, id)| {
-                let record = self.record(input, id, &mut analyzer)?;
-                self.progress.done.fetch_add(1, Relaxed);
-                Ok((input.path().to_owned(), record))
-            });
-            records.collect()
-        };
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(4);
-        thread::scope(|scope| {
-            let mut records = Vec::new();
-            for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-                records.extend(worker.join().map_err(|_| TantivyError::Poisoned)??);
-            }
-            Ok(records)
-        })
-    }
-
-    fn record(
-        &self,
-        input: &impl Input,
-        id: u64,
-        analyzer: &mut Analyzer,
-    ) -> tantivy::Result<Record> {
-        let bytes = match input.bytes() {
-            Ok(bytes) => bytes,
-            Err(cause) => {
-                return Ok(Record { stamp: None, digest: None, state: State::Skipped(cause) });
-            }
-        };
-        let digest = Sha256::digest(&bytes).first_chunk().copied().map(u128::from_be_bytes);
-        let state = match self.known.get(input.path()).filter(|known| known.digest == digest) {
-            Some(known) => known.state.clone(),
-            None => match catch_unwind(AssertUnwindSafe(|| input.page(&bytes))) {
-                Ok(Ok(page)) => self.add(input.path(), id, page, analyzer)?,
-                Ok(Err(cause)) => State::Skipped(cause),
-                Err(_) => State::Skipped(
-                    "it made the parser fail; save it again, or use `exclude`".into(),
-                ),
-            },
-        };
-        Ok(Record { stamp: input.stamp(), digest, state })
-    }
-
-    fn add(
-        &self,
-        path: &str,
-        id: u64,
-        page: Page,
-        analyzer: &mut Analyzer,
-    ) -> tantivy::Result<State> {
-        self.bytes.fetch_add(page.text.len(), Relaxed);
-        let documents = schema::documents(id, path, &page, analyzer);
-        self.writer.run(documents.into_iter().map(UserOperation::Add))?;
-        Ok(State::Indexed { id, title: page.title })
     }
 }

@@ -7,15 +7,20 @@ mod mdx;
 mod plain;
 mod tags;
 
+use builder::Builder;
 pub use builder::slug;
 
+use super::convert::{Block, Body, Converted, Rich};
 use crate::wording::clipped;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Markdown,
     Mdx,
+    /// reStructuredText too.
     Text,
+    AsciiDoc,
+    Rich(Rich),
 }
 
 #[derive(Debug)]
@@ -57,7 +62,12 @@ impl Format {
         match &*path.rsplit_once('.')?.1.to_ascii_lowercase() {
             "md" | "markdown" => Some(Self::Markdown),
             "mdx" => Some(Self::Mdx),
-            "txt" | "text" => Some(Self::Text),
+            "txt" | "text" | "rst" => Some(Self::Text),
+            "adoc" | "asciidoc" => Some(Self::AsciiDoc),
+            "html" | "htm" => Some(Self::Rich(Rich::Html)),
+            "pdf" => Some(Self::Rich(Rich::Pdf)),
+            // While a document is open, Word keeps a stub of the same type beside it.
+            "docx" if !path.rsplit('/').next()?.starts_with("~$") => Some(Self::Rich(Rich::Docx)),
             _ => None,
         }
     }
@@ -66,21 +76,45 @@ impl Format {
 impl Page {
     /// An error is the cause and cure of why the text is not worth indexing.
     pub fn parse(path: &str, format: Format, text: String) -> Result<Self, String> {
-        let mut builder = builder::Builder::new(&text);
+        let mut builder = Builder::new(&text);
         match format {
             Format::Markdown | Format::Mdx => markdown::read(&text, format, &mut builder),
-            Format::Text => plain::read(&text, &mut builder),
+            _ => plain::read(&text, format, &mut builder),
         }
-        let (title, sections) = builder.finish();
+        let parts = builder.finish();
+        Self::assemble(path, text, parts)
+    }
+
+    pub fn of_converted(path: &str, converted: Converted) -> Result<Self, String> {
+        let (text, blocks) = match converted.body {
+            Body::Markdown(text) => (text, None),
+            Body::Blocks(blocks) => (blocks.iter().map(written).collect(), Some(blocks)),
+        };
+        let mut builder = Builder::new(&text);
+        builder.title(&converted.title.unwrap_or_default());
+        // "Page 1" is no title.
+        if Format::of(path) == Some(Format::Rich(Rich::Pdf)) {
+            builder.title(stem(path));
+        }
+        match blocks {
+            Some(blocks) => read_blocks(&blocks, &mut builder),
+            None => markdown::read(&text, Format::Markdown, &mut builder),
+        }
+        let parts = builder.finish();
+        Self::assemble(path, text, parts)
+    }
+
+    fn assemble(
+        path: &str,
+        text: String,
+        (title, sections): (Option<String>, Vec<Section>),
+    ) -> Result<Self, String> {
         let has_words = |text: &String| text.contains(char::is_alphanumeric);
         let texts = sections.iter().flat_map(|section| [&section.heading, &section.prose]);
         if !texts.chain(&title).any(has_words) {
             return Err("it has no text; add some, or leave it out with `exclude`".into());
         }
-        let title = title.unwrap_or_else(|| {
-            let name = path.rsplit('/').next().unwrap_or(path);
-            name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned()
-        });
+        let title = title.unwrap_or_else(|| stem(path).to_owned());
         Ok(Self { title, text, sections })
     }
 
@@ -89,6 +123,37 @@ impl Page {
         let end = self.sections.get(index + 1).map_or(self.text.len(), |next| next.start);
         &self.text[self.sections[index].start..end]
     }
+}
+
+fn written(block: &Block) -> String {
+    match block {
+        Block::Heading(level, text) => format!("{} {text}\n\n", "#".repeat(usize::from(*level))),
+        Block::Text(text) => format!("{text}\n\n"),
+    }
+}
+
+fn read_blocks(blocks: &[Block], page: &mut Builder) {
+    let mut at = 0;
+    for block in blocks {
+        let end = at + written(block).len();
+        match block {
+            Block::Heading(level, text) => page.heading(at, *level, text, None),
+            Block::Text(text) => {
+                page.block(at);
+                for line in text.split_inclusive('\n') {
+                    plain::read_line(at, line, page);
+                    at += line.len();
+                }
+            }
+        }
+        at = end;
+    }
+}
+
+/// A file's name without its extension.
+fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 /// A title or heading on one line, of a length fit for a search hit.

@@ -1,14 +1,76 @@
-//! Text with no markup.
+//! Text, reStructuredText and AsciiDoc. Only their headings are understood.
 
+use super::Format;
 use super::builder::Builder;
 
-pub fn read(text: &str, page: &mut Builder) {
-    let mut at = 0;
-    for line in text.split_inclusive('\n') {
-        match line.trim() {
-            "" => page.block(at),
-            _ => page.prose(at, line.trim_start()),
+pub fn read(text: &str, format: Format, page: &mut Builder) {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let mut headings = Headings::default();
+    let (mut index, mut at, mut opens_block) = (0, 0, true);
+    while index < lines.len() {
+        let rest = &lines[index..];
+        let heading = match format {
+            Format::AsciiDoc => headings.prefixed(rest[0]),
+            _ if opens_block => headings.underlined(rest),
+            _ => None,
+        };
+        match heading {
+            Some((level, heading, _)) => page.heading(at, level, heading, None),
+            None => read_line(at, rest[0], page),
         }
-        at += line.len();
+        let used = heading.map_or(1, |(_, _, lines)| lines);
+        opens_block = heading.is_some() || rest[0].trim().is_empty();
+        at += rest[..used].iter().map(|line| line.len()).sum::<usize>();
+        index += used;
     }
+}
+
+pub fn read_line(at: usize, line: &str, page: &mut Builder) {
+    if line.trim().is_empty() || rule(line).is_some() {
+        page.block(at);
+    } else {
+        page.prose(at, line.trim_start());
+    }
+}
+
+/// Each finder returns a heading's level, its text, and the number of its lines.
+#[derive(Default)]
+struct Headings {
+    /// The kinds of underline in the order first seen, which gives their levels.
+    styles: Vec<(char, bool)>,
+    in_listing: bool,
+}
+
+impl Headings {
+    fn prefixed<'a>(&mut self, line: &'a str) -> Option<(u8, &'a str, usize)> {
+        self.in_listing ^= matches!(rule(line), Some('-' | '.')) && line.trim_end().len() >= 4;
+        let (marks, heading) = line.split_once(' ').filter(|_| !self.in_listing)?;
+        let is_heading = (1..=6).contains(&marks.len()) && marks.chars().all(|c| c == '=');
+        is_heading.then_some((marks.len() as u8, heading, 1))
+    }
+
+    fn underlined<'a>(&mut self, lines: &[&'a str]) -> Option<(u8, &'a str, usize)> {
+        let over = rule(lines[0]);
+        let skipped = usize::from(over.is_some());
+        let (heading, under) = (lines.get(skipped)?, lines.get(skipped + 1)?);
+        let mark = rule(under).filter(|mark| over.is_none_or(|over| over == *mark))?;
+        if !heading.contains(char::is_alphanumeric)
+            || under.trim_end().len() < heading.trim().chars().count()
+        {
+            return None;
+        }
+        let style = (mark, over.is_some());
+        if !self.styles.contains(&style) {
+            self.styles.push(style);
+        }
+        let level = self.styles.iter().position(|known| *known == style)? + 1;
+        Some((level.min(6) as u8, heading, skipped + 2))
+    }
+}
+
+/// The mark of a line such as `=====`.
+fn rule(line: &str) -> Option<char> {
+    let line = line.trim_end();
+    let mark = line.chars().next().filter(char::is_ascii_punctuation)?;
+    (line.len() >= 3 && line.chars().all(|c| c == mark)).then_some(mark)
 }

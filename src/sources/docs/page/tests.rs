@@ -45,6 +45,17 @@ fn mdx_loses_its_imports_and_components() {
 }
 
 #[test]
+fn restructured_text_and_asciidoc_have_headings() {
+    let text = "=====\nGuide\n=====\nOne\n\nUse\n---\nTwo\n\n----\n\nNot a heading\n---\n";
+    check("a.rst", text, &["Guide", "guide: One", "use: Two Not a heading"]);
+    check(
+        "a.adoc",
+        "= Guide\nOne\n\n== Use\n----\n== code\n----\n",
+        &["Guide", "guide: One", "use: == code"],
+    );
+}
+
+#[test]
 fn a_long_section_goes_on_in_pieces() {
     let page =
         Page::parse("a.md", Format::Markdown, format!("# T\n{}", "word ".repeat(4000))).unwrap();
@@ -62,7 +73,7 @@ proptest! {
     #[test]
     fn sections_cover_the_text_and_have_distinct_anchors(
         text in r"x(\n|\n# a|\n## a-1|\n  # あ|\n```|\n===|<A>|<!--|-->|\n---\n|\| | |精算){0,40}",
-        path in r"a\.(md|mdx|txt)",
+        path in r"a\.(md|mdx|txt|adoc)",
     ) {
         let page = Page::parse(&path, Format::of(&path).unwrap(), text.clone()).unwrap();
         let whole: String = (0..page.sections.len()).map(|index| page.source(index)).collect();

@@ -1,5 +1,6 @@
 //! The collections that one search covers, seen as one body of text.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tantivy::schema::{Field, IndexRecordOption};
@@ -29,6 +30,18 @@ impl Corpus {
             documents: sum.documents + one.documents,
             terms: sum.terms + one.terms,
         })
+    }
+
+    /// Those of the terms that any document has, or had before it was deleted.
+    pub fn present(&self, field: Field, terms: BTreeSet<String>) -> tantivy::Result<Vec<String>> {
+        let indexes = self
+            .segments()
+            .map(|segment| segment.inverted_index(field))
+            .collect::<Result<Vec<_>, _>>()?;
+        let is_present = |term: &String| {
+            indexes.iter().any(|index| matches!(index.terms().term_ord(term), Ok(Some(_))))
+        };
+        Ok(terms.into_iter().filter(is_present).collect())
     }
 
     /// How many documents have a term. tantivy's own count includes deleted ones.

@@ -4,6 +4,7 @@ mod corpus;
 mod query;
 mod rank;
 mod snippet;
+mod spelling;
 
 use std::cell::RefCell;
 
@@ -103,7 +104,8 @@ fn search(
     analyzer: &mut Analyzer,
     cx: &Context,
 ) -> tantivy::Result<Output> {
-    let query = Query::parse(keyword, analyzer);
+    let (keyword, corrections) = spelling::correct(keyword, corpus, analyzer)?;
+    let query = Query::parse(&keyword, analyzer);
     let ranking = rank::best(corpus, &query, limit)?;
     let mut hits = Vec::new();
     for found in &ranking.pages {
@@ -142,6 +144,7 @@ fn search(
         .with("matches", hits.len())
         .with_some("sample", hits.first().map(|hit| &*hit.title))
         .with("hits", json!(hits))
+        .with_some("corrected", (!corrections.is_empty()).then_some(corrections))
         .with_some("truncated", truncated.then_some(true))
         .with_some("hint", hint))
 }

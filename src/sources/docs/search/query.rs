@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::sources::docs::text::{Analyzer, Kind, Token};
 
+pub const QUOTES: [char; 4] = ['"', '“', '”', '＂'];
+
 #[derive(Debug, Default)]
 pub struct Query {
     pub terms: Vec<Term>,
@@ -74,7 +76,7 @@ impl Query {
     }
 
     fn read_phrases(&mut self, keyword: &str, analyzer: &mut Analyzer) {
-        let pieces: Vec<&str> = keyword.split(['"', '“', '”', '＂']).collect();
+        let pieces: Vec<&str> = keyword.split(QUOTES).collect();
         for (index, piece) in pieces.iter().enumerate() {
             let is_quoted = index % 2 == 1 && index + 1 < pieces.len();
             if !is_quoted {

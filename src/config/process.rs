@@ -1,0 +1,19 @@
+//! What the config takes from the process and its user, not from the file.
+
+use std::env;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The running program. On Linux this path holds even after an upgrade has replaced the file.
+pub fn this_program() -> io::Result<PathBuf> {
+    let own = Path::new("/proc/self/exe");
+    if cfg!(target_os = "linux") && own.exists() { Ok(own.to_owned()) } else { env::current_exe() }
+}
+
+/// `None` where there is no home, as in a container.
+pub fn default_cache_dir() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let base = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
+    Some(base.or_else(|| Some(variable("HOME")?.join(in_home)))?.join("toolbooth"))
+}

@@ -1,0 +1,37 @@
+//! A line of progress on a terminal.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+/// Whatever writes to a terminal begins with this, to take the place of the progress line.
+pub(super) const CLEAR_LINE: &str = "\r\x1b[K";
+
+/// The line is gone once this is dropped.
+pub struct ProgressLine(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
+
+impl ProgressLine {
+    /// Shows what `text` returns, until that is `None`. Quick work ends before anything is shown.
+    pub fn show(text: impl Fn() -> Option<String> + Send + 'static) -> Self {
+        let (stop, stopped) = mpsc::channel();
+        let draw = move || {
+            while stopped.recv_timeout(Duration::from_millis(150)) == Err(RecvTimeoutError::Timeout)
+                && let Some(text) = text()
+            {
+                let _ = write!(io::stderr(), "{CLEAR_LINE}{text}");
+            }
+            let _ = write!(io::stderr(), "{CLEAR_LINE}");
+        };
+        Self(io::stderr().is_terminal().then(|| (stop, thread::spawn(draw))))
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        if let Some((stop, drawing)) = self.0.take() {
+            drop(stop);
+            let _ = drawing.join();
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Text out of HTML, PDF and docx.
+
+mod docx;
+mod html;
+mod pdf;
+mod process;
+
+use serde::{Deserialize, Serialize};
+
+pub use process::{Converters, serve};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Rich {
+    /// Already decoded, so always in UTF-8.
+    Html,
+    Pdf,
+    Docx,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Converted {
+    pub title: Option<String>,
+    pub body: Body,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub enum Body {
+    Markdown(String),
+    Blocks(Vec<Block>),
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub enum Block {
+    Heading(u8, String),
+    Text(String),
+}
+
+/// An error is the cause and cure of why the file is skipped.
+fn convert(kind: Rich, bytes: Vec<u8>) -> Result<Converted, String> {
+    match kind {
+        Rich::Html => html::convert(&String::from_utf8_lossy(&bytes)),
+        Rich::Pdf => pdf::convert(bytes),
+        Rich::Docx => docx::convert(&bytes),
+    }
+}

@@ -1,0 +1,118 @@
+//! Conversion in child processes. A parser that overflows its stack, loops or eats memory cannot be
+//! stopped from inside a process, and must not take the server with it.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use super::{Converted, Rich, convert};
+use crate::sources::docs::index::Skip;
+
+/// For one file.
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+#[cfg(target_os = "linux")]
+const MEMORY_LIMIT: u64 = 1 << 30;
+
+/// Starts children as they are needed, and ends them when it is dropped.
+pub struct Converters {
+    /// Run with the argument `convert`. With none, files are converted in this process.
+    program: Option<PathBuf>,
+    idle: Mutex<Vec<Worker>>,
+}
+
+struct Worker {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Converters {
+    pub fn new(program: Option<PathBuf>) -> Self {
+        Self { program, idle: Mutex::default() }
+    }
+
+    pub fn convert(&self, kind: Rich, bytes: &[u8]) -> Result<Converted, Skip> {
+        let Some(program) = &self.program else { return Ok(convert(kind, bytes.to_vec())?) };
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        let mut worker =
+            idle.map_or_else(|| Worker::start(Command::new(program)), Ok).map_err(|error| {
+                Skip::for_now(format!(
+                    "its converter could not start ({}); restart the server",
+                    error.kind()
+                ))
+            })?;
+        let result = worker.ask(kind, bytes).map_err(|_| {
+            Skip::for_now(format!(
+                "converting it crashed, or took over {} s or 1 GiB; export it again, or split it",
+                TIME_LIMIT.as_secs()
+            ))
+        })?;
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(worker);
+        }
+        Ok(result?)
+    }
+}
+
+impl Worker {
+    fn start(mut command: Command) -> io::Result<Self> {
+        command.arg("convert").env_remove("TOOLBOOTH_KEY");
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (input, output) =
+            child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { child, input, output: BufReader::new(output) })
+    }
+
+    /// Sends a line of JSON with the kind and length, then the bytes. The answer is a line of JSON.
+    fn ask(&mut self, kind: Rich, bytes: &[u8]) -> io::Result<Result<Converted, String>> {
+        self.input.write_all(format!("{}\n", serde_json::json!((kind, bytes.len()))).as_bytes())?;
+        self.input.write_all(bytes)?;
+        let mut answer = String::new();
+        self.output.read_line(&mut answer)?;
+        Ok(serde_json::from_str(&answer)?)
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // It may have ended already; either way it has to be waited for.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The child's side. It ends with its input, or at the first file that it cannot finish.
+pub fn serve() -> io::Result<()> {
+    limit_memory();
+    let (jobs, queue) = mpsc::channel();
+    let (answers, answered) = mpsc::channel();
+    let work =
+        move || queue.iter().try_for_each(|(kind, bytes)| answers.send(convert(kind, bytes)).ok());
+    std::thread::Builder::new().stack_size(16 << 20).spawn(work)?;
+    let (mut input, mut head) = (io::stdin().lock(), String::new());
+    while input.read_line(&mut head)? > 0 {
+        let (kind, length): (Rich, u64) = serde_json::from_str(&std::mem::take(&mut head))?;
+        let mut bytes = Vec::new();
+        input.by_ref().take(length).read_to_end(&mut bytes)?;
+        jobs.send((kind, bytes)).map_err(io::Error::other)?;
+        let answer = answered.recv_timeout(TIME_LIMIT).map_err(io::Error::other)?;
+        writeln!(io::stdout(), "{}", serde_json::to_string(&answer)?)?;
+    }
+    Ok(())
+}
+
+fn limit_memory() {
+    #[cfg(target_os = "linux")]
+    for (resource, limit) in
+        [(rustix::process::Resource::Data, MEMORY_LIMIT), (rustix::process::Resource::Core, 0)]
+    {
+        // This fails only where a lower limit is in force already.
+        let _ = rustix::process::setrlimit(
+            resource,
+            rustix::process::Rlimit { current: Some(limit), maximum: Some(limit) },
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! Files as resources: text as it was saved, and anything else as a blob.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::{Files, SCHEME, path_of, uri_of};
+use crate::folder::{self, Entry};
+use crate::registry::{Contents, Context, Data, Family, Pending, Resource, Resources, ToolError};
+
+/// Later pages reuse a listing this new, so that paging through a large tree does not walk it
+/// once for each page.
+const REUSED_FOR: Duration = Duration::from_secs(1);
+
+type Listed = (Instant, Arc<Vec<Entry>>);
+
+pub struct FileResources {
+    family: Family,
+    files: Files,
+    recent: Mutex<Option<Listed>>,
+}
+
+impl FileResources {
+    pub fn new(files: Files) -> Self {
+        let (name, description) = ("files".to_owned(), "A file, by its relative path".to_owned());
+        let family = Family { name, description, template: format!("{SCHEME}{{+path}}") };
+        Self { family, files, recent: Mutex::default() }
+    }
+
+    async fn listing(&self, may_reuse: bool, cx: &Context) -> Result<Arc<Vec<Entry>>, ToolError> {
+        let recent = self.recent.lock().ok().and_then(|recent| recent.clone());
+        if let Some((_, listing)) =
+            recent.filter(|(made, _)| may_reuse && made.elapsed() < REUSED_FOR)
+        {
+            return Ok(listing);
+        }
+        let (files, context) = (self.files.clone(), cx.clone());
+        let listing = Arc::new(cx.blocking(move || files.list(&context)).await?);
+        if let Ok(mut recent) = self.recent.lock() {
+            *recent = Some((Instant::now(), listing.clone()));
+        }
+        Ok(listing)
+    }
+}
+
+impl Resources for FileResources {
+    fn family(&self) -> &Family {
+        &self.family
+    }
+
+    fn list<'a>(
+        &'a self,
+        after: Option<&'a str>,
+        limit: usize,
+        cx: &'a Context,
+    ) -> Pending<'a, Vec<Resource>> {
+        Box::pin(async move {
+            let files = self.listing(after.is_some(), cx).await?;
+            let after = after.map(path_of).unwrap_or_default();
+            let resources =
+                files[files.partition_point(|file| file.path <= after)..].iter().map(|file| {
+                    Resource {
+                        uri: uri_of(&file.path),
+                        name: file.path.clone(),
+                        title: None,
+                        mime_type: mime_type(&file.path).unwrap_or("text/plain"),
+                        bytes: Some(file.bytes),
+                    }
+                });
+            Ok(resources.take(limit).collect())
+        })
+    }
+
+    fn read<'a>(&'a self, uri: &'a str, cx: &'a Context) -> Pending<'a, Option<Contents>> {
+        let (files, path, context) = (self.files.clone(), path_of(uri), cx.clone());
+        Box::pin(cx.blocking(move || read(&files, &path, &context)))
+    }
+}
+
+fn read(files: &Files, path: &str, cx: &Context) -> Result<Option<Contents>, ToolError> {
+    let folder = files.open()?;
+    let Some(entry) = folder.find(path) else { return Ok(None) };
+    cx.admit_resource(entry.bytes.try_into().unwrap_or(usize::MAX), "read_file")?;
+    let bytes = folder.read(&entry, cx.resource_bytes() as u64 + 1).map_err(ToolError::internal)?;
+    cx.admit_resource(bytes.len(), "read_file")?;
+    let named = mime_type(path);
+    Ok(Some(match folder::decode_exactly(&bytes, files.tree.encoding) {
+        // A PDF may happen to be all ASCII.
+        Ok(text) if named != Some("application/pdf") => Contents {
+            mime_type: named.unwrap_or("text/plain"),
+            data: Data::Text(text.into_owned()),
+        },
+        _ => Contents {
+            mime_type: named.unwrap_or("application/octet-stream"),
+            data: Data::Binary(bytes),
+        },
+    }))
+}
+
+fn mime_type(path: &str) -> Option<&'static str> {
+    match path.rsplit_once('.')?.1 {
+        // The library takes these for video, a compiled class and a music module.
+        "ts" | "tsx" | "mts" => Some("text/x-typescript"),
+        "java" => Some("text/x-java"),
+        "mod" => None,
+        extension => mime_guess::from_ext(extension).first_raw(),
+    }
+}
