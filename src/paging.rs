@@ -7,7 +7,7 @@ pub const PART_BYTES: usize = 16_000;
 
 pub fn offset_param() -> Param {
     let about = "Where to go on, in characters: the `next_offset` of the previous part.";
-    Param { minimum: Some(0), ..Param::new("offset", Kind::Integer, about).optional() }
+    Param { minimum: Some(0.into()), ..Param::new("offset", Kind::Integer, about).optional() }
 }
 
 /// The part that begins at `offset` of a text of `length` characters. `rest` is the text from

@@ -4,5 +4,5 @@
 pub fn hex<const N: usize>() -> String {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system has a random generator");
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::wording::hex(&bytes)
 }

@@ -1,7 +1,5 @@
 //! The host and port that a `Host` or `Origin` header names.
 
-use std::net::IpAddr;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Authority<'a> {
     host: &'a str,
@@ -22,9 +20,7 @@ impl<'a> Authority<'a> {
     }
 
     pub fn is_loopback(self) -> bool {
-        let address = self.host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
-        self.host.eq_ignore_ascii_case("localhost")
-            || address.unwrap_or(self.host).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        crate::net::is_loopback(self.host)
     }
 
     /// Whether both name one server. Another port on this machine is another program.

@@ -1,6 +1,6 @@
 //! `toolbooth call`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::{anyhow, bail};
 use clap::Args;
@@ -63,10 +63,9 @@ fn argument(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn print(result: &Value) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    let text = if out.is_terminal() { render::readable(result) } else { format!("{result}\n") };
-    match out.write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+    render::print(&if io::stdout().is_terminal() {
+        render::readable(result)
+    } else {
+        format!("{result}\n")
+    })
 }

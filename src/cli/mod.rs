@@ -1,6 +1,7 @@
 //! The command line.
 
 mod call;
+mod check;
 mod health;
 mod render;
 mod serve;
@@ -25,9 +26,17 @@ enum Command {
     /// Serve the tools over HTTP, at POST /mcp
     Serve(serve::Serve),
     /// Serve the tools on standard input and output, for a client that starts the process
-    Stdio(Sources),
+    Stdio {
+        #[command(flatten)]
+        sources: Sources,
+        /// Serve only the tools of this set
+        #[arg(long, value_name = "NAME", env = "TOOLBOOTH_TOOLSET")]
+        toolset: Option<String>,
+    },
     /// Call one tool, with no server
     Call(call::Call),
+    /// Prove a config: reach its sources, prepare its statements and run its examples
+    Check(Sources),
     /// Exit with 0 if the server on this machine is ready, for a container's health check
     Health(health::Health),
     /// The child process in which documents are converted
@@ -53,10 +62,15 @@ struct Sources {
 /// usage or config.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    observe::start_logging(if matches!(command, Command::Call(_)) { "warn" } else { "info" });
+    observe::start_logging(match command {
+        Command::Call(_) => "warn",
+        Command::Check(_) => "off",
+        _ => "info",
+    });
     let result = match command {
         Command::Serve(serve) => serve.run(),
-        Command::Stdio(sources) => stdio(&sources),
+        Command::Stdio { sources, toolset } => stdio(&sources, toolset.as_deref()),
+        Command::Check(sources) => check::run(&sources),
         Command::Call(call) => call.run(),
         Command::Health(health) => health.run(),
         Command::Convert => app::serve_conversions().map_err(Into::into),
@@ -74,8 +88,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn stdio(sources: &Sources) -> anyhow::Result<()> {
-    app::serve_stdio(&sources.load()?)
+fn stdio(sources: &Sources, toolset: Option<&str>) -> anyhow::Result<()> {
+    app::serve_stdio(&sources.load()?, toolset)
 }
 
 impl Sources {

@@ -1,6 +1,16 @@
 //! A result for a person at a terminal.
 
+use std::io::{self, Write};
+
 use serde_json::Value;
+
+/// A reader that has gone, as `head` does, is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
 
 /// A line for each field. Control characters are made visible, so that no document can steer the
 /// terminal.

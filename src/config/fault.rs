@@ -1,22 +1,40 @@
-//! Config errors that show the line.
+//! What is wrong with a config, shown with its lines.
 
 use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-
-use crate::wording::suggestion;
+use toml::Spanned;
 
 /// Wrong usage or config. It prints as one or more complete `error:` reports.
 #[derive(Debug)]
 pub struct Error(String);
 
-/// One mistake in the file.
-#[derive(Debug)]
+/// The config's text, and the faults found so far: by reading it, and then by trying its sources.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    path: String,
+    text: String,
+    faults: Vec<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    pub span: Range<usize>,
-    pub message: String,
-    pub help: Option<String>,
+    pub(super) span: Range<usize>,
+    pub(super) message: String,
+    pub(super) help: Option<String>,
+    /// Text within the span to point at, if it is written there as it is meant.
+    focus: Option<String>,
+    severity: Severity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    /// A source is out of order. The server starts, but `check` fails.
+    Outage,
+    /// The config itself is wrong.
+    Mistake,
 }
 
 impl Error {
@@ -24,40 +42,91 @@ impl Error {
     pub fn new(message: impl fmt::Display) -> Self {
         Self(format!("error: {message}"))
     }
+}
 
-    pub(super) fn in_file(path: &str, text: &str, mut faults: Vec<Fault>) -> Self {
-        faults.sort_by_key(|fault| fault.span.start);
-        let reports = faults.iter().map(|fault| {
-            let line = Snippet::source(text).path(path);
-            let line = line.annotation(AnnotationKind::Primary.span(fault.span.clone()));
-            let help = fault.help.iter().map(|help| Level::HELP.message(help));
-            let report = Level::ERROR.primary_title(&fault.message).element(line).elements(help);
-            Renderer::plain().render(&[report])
-        });
-        Self(reports.collect::<Vec<_>>().join("\n\n"))
+impl Fault {
+    pub fn at<T>(place: &Spanned<T>, message: impl Into<String>) -> Self {
+        Self::over(place.span(), message)
+    }
+
+    pub(super) fn over(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: None, focus: None, severity: Severity::Mistake }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn focus(self, text: impl Into<String>) -> Self {
+        Self { focus: Some(text.into()), ..self }
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
     }
 }
 
-impl From<toml::de::Error> for Fault {
-    fn from(error: toml::de::Error) -> Self {
-        let span = error.span().unwrap_or_default();
-        // serde has no structured form of this error. It quotes the key, then the known ones.
-        let names: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
-        let (message, help) = match &names[..] {
-            [key, known @ ..] if error.message().starts_with("unknown field") => {
-                (format!("unknown key `{key}`"), Some(suggestion(key, known.iter().copied())))
-            }
-            _ if error.message().contains("escape")
-                || error.message().contains("unicode value") =>
-            {
-                (
-                    error.message().to_owned(),
-                    Some(r"put text with backslashes in single quotes: 'C:\docs'".to_owned()),
-                )
-            }
-            _ => (error.message().replace("missing field", "missing key"), None),
+impl Report {
+    pub(super) fn new(path: String, text: String) -> Self {
+        Self { path, text, faults: Vec::new() }
+    }
+
+    pub fn add(&mut self, fault: Fault) {
+        if !self.faults.contains(&fault) {
+            let at = self.faults.partition_point(|known| known.span.start <= fault.span.start);
+            self.faults.insert(at, fault);
+        }
+    }
+
+    /// The value, or `None` with the fault noted.
+    pub fn keep<T>(&mut self, result: Result<T, Fault>) -> Option<T> {
+        result.map_err(|fault| self.add(fault)).ok()
+    }
+
+    pub fn count(&self, at_least: Severity) -> usize {
+        self.faults.iter().filter(|fault| fault.severity >= at_least).count()
+    }
+
+    /// Fails if the config itself is wrong.
+    pub fn enforce(&self) -> Result<(), Error> {
+        if self.count(Severity::Mistake) == 0 {
+            Ok(())
+        } else {
+            Err(Error(self.render(Severity::Mistake)))
+        }
+    }
+
+    /// One line for each fault, for a log.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.faults.iter().map(|fault| {
+            let line = self.text[..fault.span.start].matches('\n').count() + 1;
+            format!("{}:{line}: {}", self.path, fault.message)
+        })
+    }
+
+    pub fn render(&self, at_least: Severity) -> String {
+        let reports = self.faults.iter().filter(|fault| fault.severity >= at_least).map(|fault| {
+            let line = Snippet::source(&self.text).path(&self.path);
+            let line = line.annotation(AnnotationKind::Primary.span(self.focused(fault)));
+            let level =
+                if fault.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
+            let help = fault.help.iter().map(|help| Level::HELP.message(help));
+            Renderer::plain()
+                .render(&[level.primary_title(&fault.message).element(line).elements(help)])
+        });
+        reports.collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn focused(&self, fault: &Fault) -> Range<usize> {
+        let within = self.text.get(fault.span.clone()).unwrap_or_default();
+        let is_whole_word = |(at, text): &(usize, &str)| {
+            !within[at + text.len()..].starts_with(char::is_alphanumeric)
         };
-        Self { span, message, help }
+        let found =
+            fault.focus.as_ref().and_then(|focus| within.match_indices(focus).find(is_whole_word));
+        found.map_or(fault.span.clone(), |(at, text)| {
+            fault.span.start + at..fault.span.start + at + text.len()
+        })
     }
 }
 

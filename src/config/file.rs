@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::business::{Api, Database, Prompt, Tool};
+
 pub type Text = Spanned<String>;
 
 #[derive(Default, Deserialize)]
@@ -13,6 +15,11 @@ pub struct File {
     pub server: Server,
     pub docs: BTreeMap<Text, Collection>,
     pub files: Option<Files>,
+    pub databases: BTreeMap<Text, Database>,
+    pub apis: BTreeMap<Text, Api>,
+    pub tools: BTreeMap<Text, Tool>,
+    pub prompts: BTreeMap<Text, Prompt>,
+    pub toolsets: BTreeMap<Text, Vec<Text>>,
     pub limits: Limits,
 }
 
@@ -58,6 +65,7 @@ pub struct Limits {
     pub batch_size: Option<Spanned<i64>>,
     pub result_bytes: Option<Spanned<i64>>,
     pub resource_bytes: Option<Spanned<i64>>,
+    pub reply_bytes: Option<Spanned<i64>>,
     pub call_seconds: Option<Spanned<f64>>,
     pub document_bytes: Option<Spanned<i64>>,
 }

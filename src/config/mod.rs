@@ -1,9 +1,12 @@
 //! The config: read from the file as typed, then checked into the types here.
 
+mod business;
 mod check;
 mod fault;
 mod file;
+mod parse;
 mod process;
+mod sources;
 mod vars;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +14,15 @@ use std::time::Duration;
 
 use globset::GlobSet;
 
+pub use business::{
+    ColumnType, DateOrder, DecimalMark, Example, Json, Param, ParamType, Prompt, Returns, Short,
+    Tool, in_order,
+};
 pub use check::{host, origin};
-pub use fault::Error;
+pub use fault::{Error, Fault, Report, Severity};
+pub use file::Text;
 pub use process::{default_cache_dir, this_program};
+pub use sources::{Api, DataFormat, Database, Secret, Store, Table};
 
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "toolbooth.toml";
@@ -27,7 +36,16 @@ pub struct Config {
     /// Set when asked for, or when nothing was configured at all.
     pub serves_manual: bool,
     pub files: Option<Tree>,
+    pub databases: Vec<Database>,
+    pub apis: Vec<Api>,
+    pub tools: Vec<(Text, Tool)>,
+    pub prompts: Vec<(Text, Prompt)>,
+    pub toolsets: Vec<(Text, Vec<Text>)>,
+    /// The names of all tools and prompts in the file, faulty ones too.
+    pub declared: Vec<String>,
     pub limits: Limits,
+    /// What is wrong with the file. Whatever is faulty is missing from the fields above.
+    pub report: Report,
     /// Where indexes are kept between runs. With none, they live only in memory.
     pub cache_dir: Option<PathBuf>,
     /// A toolbooth binary that converts HTML, PDF and docx in a process of its own.
@@ -68,6 +86,7 @@ pub struct Limits {
     pub batch_size: usize,
     pub result_bytes: usize,
     pub resource_bytes: usize,
+    pub reply_bytes: usize,
     pub call_time: Duration,
     pub document_bytes: u64,
 }
@@ -79,6 +98,7 @@ impl Default for Limits {
             batch_size: 100,
             result_bytes: 32 << 10,
             resource_bytes: 4 << 20,
+            reply_bytes: 4 << 20,
             call_time: Duration::from_secs(30),
             document_bytes: 20 << 20,
         }
@@ -87,6 +107,7 @@ impl Default for Limits {
 
 impl Config {
     /// Reads the named file, or the default one if it is there, and adds a collection per folder.
+    /// Faults in the file are not an error here, but are left in `report`.
     pub fn load(file: Option<&Path>, folders: &[PathBuf]) -> Result<Self, Error> {
         let file = file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
         let mut config = match file {

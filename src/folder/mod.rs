@@ -1,5 +1,6 @@
 //! A folder of which only the visible files exist: none hidden, git-ignored, excluded or outside it.
 
+mod git;
 mod stamp;
 mod walk;
 mod watch;
@@ -14,7 +15,7 @@ use encoding_rs::Encoding;
 use crate::config::Tree;
 use crate::wording::size;
 
-pub use stamp::Stamp;
+pub use stamp::{Node, Stamp, node};
 pub use walk::Listing;
 pub use watch::Watch;
 
@@ -39,7 +40,7 @@ pub struct Entry {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Place {
     root: PathBuf,
-    node: (u64, u64),
+    node: Node,
 }
 
 impl Place {

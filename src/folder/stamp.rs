@@ -5,18 +5,21 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+/// A device and an inode, where there are such.
+pub type Node = (u64, u64);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Stamp {
     bytes: u64,
     modified: Duration,
     /// Unlike `modified`, `cp -p` and rsync cannot set this back.
     changed: Duration,
-    node: (u64, u64),
+    node: Node,
 }
 
 impl Stamp {
     /// `None` for a file so new that another write could leave its times as they are.
-    pub(super) fn of(metadata: &Metadata) -> Option<Self> {
+    pub fn of(metadata: &Metadata) -> Option<Self> {
         let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
         let changed = changed(metadata).unwrap_or(modified);
         let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
@@ -30,9 +33,8 @@ impl Stamp {
     }
 }
 
-/// The device and inode, where there are such.
 #[cfg(unix)]
-pub(super) fn node(metadata: &Metadata) -> (u64, u64) {
+pub fn node(metadata: &Metadata) -> Node {
     use std::os::unix::fs::MetadataExt;
     (metadata.dev(), metadata.ino())
 }
@@ -44,7 +46,7 @@ fn changed(metadata: &Metadata) -> Option<Duration> {
 }
 
 #[cfg(not(unix))]
-pub(super) fn node(_: &Metadata) -> (u64, u64) {
+pub fn node(_: &Metadata) -> Node {
     (0, 0)
 }
 

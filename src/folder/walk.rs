@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
+use super::git::Repository;
 use super::{Entry, Folder, Stamp, unreadable};
 
 #[derive(Debug, Default)]
@@ -18,6 +19,10 @@ pub struct Listing {
 }
 
 impl Listing {
+    pub fn has_links(&self) -> bool {
+        self.files.iter().any(|file| file.target.is_some())
+    }
+
     pub fn of_lost_folder(error: &io::Error) -> Self {
         Self { problems: vec![("the whole folder".into(), unreadable(error))], ..Self::default() }
     }
@@ -40,9 +45,11 @@ impl Folder {
 
     /// Looks only at the files and directories, by relative path, that are `wanted`.
     pub fn list_where(&self, wanted: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Listing {
-        let above = self.repository_above();
-        let walker = self.walker(above.is_some(), wanted);
-        let mut listing = Listing { directories: above.unwrap_or_default(), ..Listing::default() };
+        let repository = Repository::around(&self.place.root);
+        let directories =
+            repository.iter().flat_map(|git| git.rule_directories(&self.place.root)).collect();
+        let walker = self.walker(repository.as_ref(), wanted);
+        let mut listing = Listing { directories, ..Listing::default() };
         let mut links = Vec::new();
         for found in walker.build() {
             let found = match found {
@@ -74,23 +81,22 @@ impl Folder {
         listing
     }
 
-    /// The directories from the root's parent up to the top of its git repository, if it is in one.
-    fn repository_above(&self) -> Option<Vec<PathBuf>> {
-        let root = &self.place.root;
-        let levels = root.ancestors().position(|directory| directory.join(".git").exists())?;
-        Some(root.ancestors().skip(1).take(levels).map(Path::to_owned).collect())
-    }
-
     fn walker(
         &self,
-        in_repository: bool,
+        repository: Option<&Repository>,
         wanted: impl Fn(&Path) -> bool + Send + Sync + 'static,
     ) -> WalkBuilder {
         // Inside a repository, git's own rules hold. Outside, the folder's `.gitignore` files do.
+        let in_repository = repository.is_some();
         let (root, exclude) = (self.place.root.clone(), self.tree.exclude.clone());
         let mut walker = WalkBuilder::new(&self.place.root);
         walker.ignore(false).parents(in_repository).require_git(in_repository);
-        walker.git_global(in_repository).current_dir(&self.place.root);
+        walker.git_global(in_repository);
+        if let Some(Repository { top, ignores_case, excludes }) = repository {
+            walker.current_dir(top).ignore_case_insensitive(*ignores_case);
+            // As for git, a file that is not there has no rules.
+            excludes.iter().for_each(|file| drop(walker.add_ignore(file)));
+        }
         // The library's own test for hidden files gives way to a `!.env` in `.gitignore`.
         walker.filter_entry(move |found| {
             let path = found.path().strip_prefix(&root).unwrap_or(found.path());

@@ -62,6 +62,9 @@ fn matters(event: &Event, root: &Path, wanted: fn(&str) -> bool) -> bool {
         || event.paths.iter().any(|path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let is_visible = path.starts_with(root) && !name.starts_with('.');
-            path == root || name == ".gitignore" || is_visible && (!is_write || wanted(&name))
+            path == root
+                || name == ".gitignore"
+                || path.ends_with(".git/info/exclude")
+                || is_visible && (!is_write || wanted(&name))
         })
 }

@@ -6,11 +6,14 @@ mod pipeline;
 mod plain;
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::observe::{IndexGauges, Metrics, Trace};
 use crate::registry::{IndexStatus, Registry};
 use crate::rpc::{self, Id, Message, Payload, Request};
+use crate::wording::{quoted, suggestion};
 
 pub use mcp::{Headers, Revision};
 pub use pipeline::CallError;
@@ -20,7 +23,9 @@ pub struct Service {
     pub registry: Registry,
     pub instructions: Option<String>,
     pub limits: Limits,
-    pub metrics: Metrics,
+    pub metrics: Arc<Metrics>,
+    /// Each is a service of its own, so that nothing outside the set can be reached through it.
+    pub toolsets: BTreeMap<String, Service>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +80,29 @@ impl Service {
             self.limits.message_bytes
         ));
         Reply::failure(Status::TooLarge, Id::NULL, &error)
+    }
+
+    pub fn add_toolset(&mut self, name: String, members: &[&str]) {
+        let toolset = Self {
+            registry: self.registry.subset(members),
+            instructions: self.instructions.clone(),
+            limits: self.limits,
+            metrics: self.metrics.clone(),
+            toolsets: BTreeMap::new(),
+        };
+        self.toolsets.insert(name, toolset);
+    }
+
+    /// The toolset of that name, or all that there is. An error suggests the right name.
+    pub fn toolset(&self, name: Option<&str>) -> Result<&Self, String> {
+        let Some(name) = name else { return Ok(self) };
+        self.toolsets.get(name).ok_or_else(|| {
+            format!(
+                "there is no toolset {}; {}",
+                quoted(name),
+                suggestion(name, self.toolsets.keys().map(String::as_str))
+            )
+        })
     }
 
     pub fn is_ready(&self) -> bool {

@@ -100,11 +100,7 @@ impl Service {
         match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
             Ok(Ok(result)) => result,
             Ok(Err(_)) => Err(ToolError::panicked()),
-            Err(_) => Err(ToolError::failed(format!(
-                "The call took more than {} s (limits.call_seconds). Ask for less, or try again.",
-                time.as_secs_f64()
-            ))
-            .because("it ran past limits.call_seconds")),
+            Err(_) => Err(ToolError::overran()),
         }
     }
 }

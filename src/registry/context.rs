@@ -22,6 +22,10 @@ impl Context {
         Self { deadline: Instant::now() + time, result_bytes, resource_bytes }
     }
 
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }

@@ -1,6 +1,7 @@
 //! What a server offers, described without any wire format.
 
 mod context;
+mod kind;
 mod output;
 mod params;
 mod resources;
@@ -10,15 +11,17 @@ use std::sync::Arc;
 pub use futures_util::future::LocalBoxFuture;
 
 pub use context::Context;
+pub use kind::Kind;
 pub use output::{Outcome, Output, ToolError, json_len};
-pub use params::{Arguments, Kind, Param};
+pub use params::{Arguments, Param};
 pub use resources::{Contents, Data, Family, Pending, Resource, Resources};
 
-/// The tools and resources of one server, and the indexes behind them.
+/// What one server or toolset offers, and the indexes behind it.
 #[derive(Default)]
 pub struct Registry {
-    tools: Vec<Box<dyn Tool>>,
-    resources: Vec<Box<dyn Resources>>,
+    tools: Vec<Arc<dyn Tool>>,
+    prompts: Vec<Arc<dyn Prompt>>,
+    resources: Vec<Arc<dyn Resources>>,
     indexes: Vec<Arc<dyn Index>>,
 }
 
@@ -30,11 +33,15 @@ impl Registry {
     pub fn add(&mut self, tool: impl Tool + 'static) {
         let name = &tool.spec().name;
         assert!(self.tool(name).is_none(), "two tools are named `{name}`");
-        self.tools.push(Box::new(tool));
+        self.tools.push(Arc::new(tool));
+    }
+
+    pub fn add_prompt(&mut self, prompt: impl Prompt + 'static) {
+        self.prompts.push(Arc::new(prompt));
     }
 
     pub fn add_resources(&mut self, resources: impl Resources + 'static) {
-        self.resources.push(Box::new(resources));
+        self.resources.push(Arc::new(resources));
     }
 
     pub fn add_index(&mut self, index: Arc<dyn Index>) {
@@ -47,6 +54,31 @@ impl Registry {
 
     pub fn tools(&self) -> impl Iterator<Item = &dyn Tool> + Clone {
         self.tools.iter().map(|tool| &**tool)
+    }
+
+    pub fn prompts(&self) -> impl Iterator<Item = &dyn Prompt> + Clone {
+        self.prompts.iter().map(|prompt| &**prompt)
+    }
+
+    /// The tools and prompts of these names, and the resources that those tools could read anyway.
+    pub fn subset(&self, names: &[&str]) -> Self {
+        let has = |name: &String| names.contains(&name.as_str());
+        Self {
+            tools: self.tools.iter().filter(|tool| has(&tool.spec().name)).cloned().collect(),
+            prompts: self
+                .prompts
+                .iter()
+                .filter(|prompt| has(&prompt.spec().name))
+                .cloned()
+                .collect(),
+            resources: self
+                .resources
+                .iter()
+                .filter(|resources| has(&resources.family().reader))
+                .cloned()
+                .collect(),
+            indexes: self.indexes.clone(),
+        }
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &dyn Resources> {
@@ -77,7 +109,14 @@ pub trait Tool: Send + Sync {
 
 pub type Answer<'a> = Pending<'a, Output>;
 
-/// What a model is told about a tool.
+/// A message for a user to start a conversation with.
+pub trait Prompt: Send + Sync {
+    fn spec(&self) -> &Spec;
+
+    fn render(&self, arguments: &Arguments) -> Result<String, ToolError>;
+}
+
+/// What a client is told about a tool or a prompt.
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: String,
@@ -102,6 +141,9 @@ pub trait Index: Send + Sync {
 
     /// How many files of how many have been read.
     fn progress(&self) -> (usize, usize);
+
+    /// The files that are not in it, each with the cause and cure.
+    fn skipped(&self) -> Vec<(String, String)>;
 
     /// `None` until the first build is complete.
     fn status(&self) -> Option<IndexStatus>;

@@ -87,6 +87,12 @@ impl ToolError {
             .because(detail)
     }
 
+    pub fn overran() -> Self {
+        let message =
+            "The call ran past its deadline (limits.call_seconds). Ask for less, or try again.";
+        Self::failed(message).because("it ran past limits.call_seconds")
+    }
+
     /// The panic hook has logged where it was.
     pub fn panicked() -> Self {
         Self::internal("it panicked")

@@ -1,13 +1,14 @@
 //! Parameters. One declaration gives both the published schema and the check, so they cannot differ.
 
-use serde_json::{Map, Value, json};
+use std::cmp::Ordering;
 
-use super::{Spec, ToolError};
+use regex_lite::Regex;
+use serde_json::{Map, Number, Value, json};
+
+use super::{Kind, Spec, ToolError};
 use crate::wording::{clipped, listed, nearest, quoted, suggestion};
 
-/// Up to here a double holds every integer exactly.
-const EXACT_IN_A_DOUBLE: f64 = 9_007_199_254_740_991.0;
-
+/// In an array, the constraints hold for each item.
 #[derive(Clone, Debug)]
 pub struct Param {
     pub name: String,
@@ -16,19 +17,13 @@ pub struct Param {
     pub optional: bool,
     pub default: Option<Value>,
     /// The only values allowed, unless empty.
-    pub choices: Vec<String>,
-    pub minimum: Option<i64>,
-    pub maximum: Option<i64>,
+    pub choices: Vec<Value>,
+    pub minimum: Option<Number>,
+    pub maximum: Option<Number>,
+    /// As in JSON Schema, it need only match somewhere.
+    pub pattern: Option<Regex>,
     /// In characters.
     pub max_length: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Kind {
-    String,
-    Integer,
-    Boolean,
-    Array(Box<Kind>),
 }
 
 /// Arguments that fit a tool's parameters, with defaults filled in.
@@ -93,6 +88,7 @@ impl Param {
             choices: Vec::new(),
             minimum: None,
             maximum: None,
+            pattern: None,
             max_length: None,
         }
     }
@@ -107,93 +103,86 @@ impl Param {
 
     fn schema(&self) -> Value {
         let mut schema = self.kind.schema();
-        let keywords = [
-            ("description", Some(json!(self.description))),
-            ("default", self.default.clone()),
+        schema["description"] = json!(self.description);
+        if let Some(default) = &self.default {
+            schema["default"] = default.clone();
+        }
+        let constrained =
+            if matches!(self.kind, Kind::Array(_)) { &mut schema["items"] } else { &mut schema };
+        let constraints = [
             ("enum", (!self.choices.is_empty()).then(|| json!(self.choices))),
-            ("minimum", self.minimum.map(Value::from)),
-            ("maximum", self.maximum.map(Value::from)),
+            ("minimum", self.minimum.clone().map(Value::from)),
+            ("maximum", self.maximum.clone().map(Value::from)),
+            ("pattern", self.pattern.as_ref().map(|pattern| pattern.as_str().into())),
             ("maxLength", self.max_length.map(Value::from)),
         ];
-        for (keyword, value) in keywords {
+        for (keyword, value) in constraints {
             if let Some(value) = value {
-                schema[keyword] = value;
+                constrained[keyword] = value;
             }
         }
         schema
     }
 
-    fn check(&self, value: Value) -> Result<Value, ToolError> {
+    /// The value as this parameter's kind, if it keeps every rule.
+    pub fn check(&self, value: Value) -> Result<Value, ToolError> {
         let fault = |rule: String| ToolError::invalid(format!("`{}` {rule}", self.name));
         let value = self
             .kind
             .convert(value)
             .ok_or_else(|| fault(format!("must be {}.", self.kind.noun())))?;
-        if let Some(number) = value.as_i64() {
-            if let Some(minimum) = self.minimum.filter(|minimum| number < *minimum) {
-                return Err(fault(format!("must be at least {minimum}.")));
-            }
-            if let Some(maximum) = self.maximum.filter(|maximum| number > *maximum) {
-                return Err(fault(format!("must be at most {maximum}.")));
-            }
+        let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        match items.iter().find_map(|item| self.broken_rule(item)) {
+            Some(rule) => Err(fault(rule)),
+            None => Ok(value),
         }
-        if let Some(text) = value.as_str() {
-            if let Some(most) = self.max_length.filter(|most| text.chars().count() > *most) {
-                return Err(fault(format!("must be at most {most} characters long.")));
+    }
+
+    fn broken_rule(&self, value: &Value) -> Option<String> {
+        let is_beyond = |side| {
+            move |bound: &&Number| {
+                value.as_number().and_then(|number| compare(number, bound)) == Some(side)
             }
-            if !self.choices.is_empty() && !self.choices.iter().any(|choice| choice == text) {
-                let cure = suggestion(text, self.choices.iter().map(String::as_str));
-                return Err(fault(format!("cannot be {}: {cure}", quoted(text))));
-            }
+        };
+        if let Some(minimum) = self.minimum.as_ref().filter(is_beyond(Ordering::Less)) {
+            return Some(format!("must be at least {minimum}."));
         }
-        Ok(value)
+        if let Some(maximum) = self.maximum.as_ref().filter(is_beyond(Ordering::Greater)) {
+            return Some(format!("must be at most {maximum}."));
+        }
+        let text = value.as_str().unwrap_or_default();
+        if let Some(most) = self.max_length.filter(|most| text.chars().count() > *most) {
+            return Some(format!("must be at most {most} characters long."));
+        }
+        if let Some(pattern) = self.pattern.as_ref().filter(|pattern| !pattern.is_match(text)) {
+            return Some(format!("must match the pattern {pattern}"));
+        }
+        let is_it = |choice: &Value| match (choice, value) {
+            (Value::Number(choice), Value::Number(number)) => {
+                compare(choice, number) == Some(Ordering::Equal)
+            }
+            _ => choice == value,
+        };
+        if self.choices.is_empty() || self.choices.iter().any(is_it) {
+            return None;
+        }
+        Some(match value {
+            Value::String(text) => {
+                format!(
+                    "cannot be {}: {}",
+                    quoted(text),
+                    suggestion(text, self.choices.iter().filter_map(Value::as_str))
+                )
+            }
+            _ => format!("must be one of {}.", json!(self.choices)),
+        })
     }
 }
 
-impl Kind {
-    fn schema(&self) -> Value {
-        match self {
-            Self::String => json!({"type": "string"}),
-            Self::Integer => json!({"type": "integer"}),
-            Self::Boolean => json!({"type": "boolean"}),
-            Self::Array(items) => json!({"type": "array", "items": items.schema()}),
-        }
-    }
-
-    fn noun(&self) -> String {
-        match self {
-            Self::String => "a string".into(),
-            Self::Integer => "an integer".into(),
-            Self::Boolean => "true or false".into(),
-            Self::Array(items) => format!("an array whose every item is {}", items.noun()),
-        }
-    }
-
-    /// The value as this kind, where nothing is lost: models and shells send numbers as strings.
-    fn convert(&self, value: Value) -> Option<Value> {
-        match (self, value) {
-            (Self::String, value @ Value::String(_)) | (Self::Boolean, value @ Value::Bool(_)) => {
-                Some(value)
-            }
-            (Self::String, Value::Number(number)) if !number.is_f64() => {
-                Some(number.to_string().into())
-            }
-            (Self::Integer, Value::Number(number)) => {
-                let whole = |x: &f64| x.fract() == 0.0 && x.abs() <= EXACT_IN_A_DOUBLE;
-                number
-                    .as_i64()
-                    .or_else(|| Some(number.as_f64().filter(whole)? as i64))
-                    .map(Value::from)
-            }
-            (Self::Array(kind), Value::Array(items)) => {
-                items.into_iter().map(|item| kind.convert(item)).collect()
-            }
-            (_, Value::String(text)) => {
-                let parsed = serde_json::from_str::<Value>(&text).ok()?;
-                self.convert(Some(parsed).filter(|parsed| !parsed.is_string())?)
-            }
-            _ => None,
-        }
+fn compare(a: &Number, b: &Number) -> Option<Ordering> {
+    match (a.as_i128(), b.as_i128()) {
+        (Some(a), Some(b)) => Some(a.cmp(&b)),
+        _ => a.as_f64().partial_cmp(&b.as_f64()),
     }
 }
 
@@ -209,32 +198,5 @@ impl Arguments {
     /// An integer argument that is not negative.
     pub fn count(&self, name: &str) -> Option<usize> {
         self.get(name)?.as_u64().map(|count| usize::try_from(count).unwrap_or(usize::MAX))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(kind: Kind, input: Value, expected: Option<Value>) {
-        assert_eq!(kind.convert(input.clone()), expected, "{input} as {kind:?}");
-    }
-
-    #[test]
-    fn values_are_converted_only_when_nothing_is_lost() {
-        let strings = || Kind::Array(Box::new(Kind::String));
-        check(Kind::Integer, json!("5"), Some(json!(5)));
-        check(Kind::Integer, json!(5.0), Some(json!(5)));
-        check(Kind::Integer, json!("9007199254740993"), Some(json!(9_007_199_254_740_993_i64)));
-        check(Kind::Integer, json!("5.5"), None);
-        check(Kind::Integer, json!(1e300), None);
-        check(Kind::Integer, json!(u64::MAX), None);
-        check(Kind::Integer, json!(true), None);
-        check(Kind::Boolean, json!("false"), Some(json!(false)));
-        check(Kind::Boolean, json!(0), None);
-        check(Kind::String, json!(404), Some(json!("404")));
-        check(Kind::String, json!(1.10), None);
-        check(strings(), json!(r#"["a"]"#), Some(json!(["a"])));
-        check(strings(), json!([["a"]]), None);
     }
 }

@@ -26,6 +26,8 @@ pub struct Family {
     pub description: String,
     /// An RFC 6570 template, such as `docs://handbook/{+path}`.
     pub template: String,
+    /// The tool that reads the same things. A toolset without it has none of this family.
+    pub reader: String,
 }
 
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// Small helpers that import nothing, and that anything may import.
-const LEAVES: [&str; 3] = ["wording", "random", "uri"];
+/// Small helpers that anything may import.
+const LEAVES: [&str; 5] = ["wording", "random", "uri", "exact", "net"];
 
 #[test]
 fn each_module_imports_only_what_the_table_allows() {

@@ -54,6 +54,18 @@ fn the_enclosing_repositorys_rules_hold_and_none_from_above_it() {
     check(&workspace.serve(&["--docs", "repo/docs"]), &["a.md"], &["b.private.md"]);
 }
 
+#[test]
+fn the_repositorys_own_settings_hold() {
+    let workspace = badgers(&["docs/a.md", "docs/b.md", "docs/c.md", "docs/d.md"]);
+    workspace.write(".git/config", "[core]\n\tignorecase = true\n\texcludesFile = rules\n");
+    for (file, rule) in
+        [(".gitignore", "B.MD"), ("rules", "/docs/c.md"), (".git/info/exclude", "d.md")]
+    {
+        workspace.write(file, rule);
+    }
+    check(&workspace.serve(&["--docs", "docs"]), &["a.md"], &["b.md", "c.md", "d.md"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_works_only_if_it_leads_to_a_visible_file() {

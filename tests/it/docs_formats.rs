@@ -153,3 +153,23 @@ fn a_file_that_cannot_be_indexed_is_named_with_its_cause_and_cure() {
     workspace.write("d/sjis.txt", "otter");
     server.await_paths("otter", &["sjis.txt"]);
 }
+
+#[test]
+fn html_keeps_content_that_only_looks_like_its_frame() {
+    let pages = [
+        ("a.html", "<header><h1>Leave</h1><p>badger</p></header>"),
+        (
+            "b.html",
+            "<h2><button>badger</button><a href='#x'>#</a></h2><p>Text <button>otter</button>",
+        ),
+        ("c.html", "<div class='container sidebar'><h1>T</h1><p>badger</div>"),
+        (
+            "d.html",
+            "<main hidden>otter</main><main>badger <ruby>精<rt>せい</rt>算<rt>さん</rt></ruby></main>",
+        ),
+    ];
+    let (_dir, server) = docs_server(&pages);
+    assert_eq!((server.paths("badger").len(), server.paths("otter").len()), (4, 0));
+    assert_eq!(server.paths("精算"), ["d.html"]);
+    assert_eq!(server.read("b.html")["text"], "## badger\n\nText");
+}

@@ -116,3 +116,16 @@ fn after_many_edits_it_answers_as_a_new_index_does() {
         });
     }
 }
+
+#[test]
+fn a_file_that_is_slow_to_convert_holds_up_no_other() {
+    let (workspace, server) = docs_server(&[("a.md", "badger")]);
+    server.await_paths("badger", &["a.md"]);
+    // The parser's time grows with the square of this depth.
+    workspace.write("docs/slow.html", "<div>".repeat(60_000));
+    (0..5).for_each(|n| workspace.write(&format!("docs/{n}.html"), format!("<p>otter {n}")));
+    fs::remove_file(workspace.path("docs/a.md")).unwrap();
+    server.await_paths("badger", &[]);
+    server.await_paths("otter", &["0.html", "1.html", "2.html", "3.html", "4.html"]);
+    assert!(!server.log().contains("slow.html"), "{}", server.log());
+}

@@ -47,7 +47,7 @@ fn an_identifier_is_found_by_its_words_and_ranks_first_by_itself() {
 fn codes_and_names_beat_their_parts() {
     check(
         &["It fails with ERR_CONN_RESET now and then.", "reset conn err, ERR_CONN_REFUSED"],
-        &["ERR_CONN_RESET", "why ERR_CONN_RESET?"],
+        &["ERR_CONN_RESET", "why ERR_CONN_RESET?", "ＥＲＲ＿ＣＯＮＮ＿ＲＥＳＥＴ"],
     );
     check(&["error[E0382]: a moved value", "error[E0383]"], &["E0382", "error e0382"]);
     check(&["Set max-age in the header.", "# Max age\nThe max age."], &["max-age"]);
@@ -135,4 +135,19 @@ fn five_hits_fit_in_about_3_kb_in_the_documents_own_spelling() {
         assert!(result.to_string().len() < 3200, "{}", result.to_string().len());
         assert_has(&result["hits"][4]["snippet"], spelling);
     }
+}
+
+#[test]
+fn a_word_in_hiragana_is_found_beside_one_in_kanji() {
+    check(
+        &["はさみは引き出しにあります。", "のりは棚にあります。"],
+        &["はさみの場所", "場所 はさみ"],
+    );
+}
+
+#[test]
+fn a_phrase_stays_in_its_paragraph_and_an_absent_name_is_reported() {
+    let (_dir, server) = docs_server(&[("a.md", "It was reset.\n\nBy peer review.")]);
+    assert_eq!(server.search("\"reset by peer\"")["matches"], 0);
+    assert_has(&server.search("PEER_RESET")["hint"], "No document has that exact name");
 }

@@ -1,25 +1,45 @@
 //! Each command in an example's README does what it says.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
 
 use crate::support::{Workspace, assert_has, finish};
 
 /// Runs the lines `toolbooth ARGUMENTS # TEXT`, and expects the text in the output.
 fn check(example: &str, commands: usize) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(example);
-    let readme = std::fs::read_to_string(folder.join("README.md")).unwrap();
+    let readme = std::fs::read_to_string(folder(example).join("README.md")).unwrap();
     let lines: Vec<_> = readme
         .lines()
         .filter_map(|line| line.strip_prefix("toolbooth ")?.split_once(" # "))
         .collect();
     assert_eq!(lines.len(), commands);
-    let workspace = Workspace::new(&[]);
+    let workspace = copy_of(example);
     for (command, expected) in lines {
         let arguments = words(command);
-        let done = finish(workspace.command(&[]).args(arguments).current_dir(&folder));
+        let done = finish(workspace.command(&[]).args(arguments));
         assert_eq!((done.code, &*done.stderr), (0, ""), "{command}");
         assert_has(done.stdout, expected);
     }
+}
+
+fn folder(example: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(example)
+}
+
+/// An example may make files, so it runs in a copy, without any that it made before.
+pub fn copy_of(example: &str) -> Workspace {
+    let (workspace, folder) = (Workspace::new(&[]), folder(example));
+    let paths = ignore::Walk::new(&folder).map(|entry| entry.unwrap().into_path());
+    for path in
+        paths.filter(|path| path.is_file() && path.extension().is_none_or(|end| end != "db"))
+    {
+        workspace.write(
+            path.strip_prefix(&folder).unwrap().to_str().unwrap(),
+            std::fs::read(&path).unwrap(),
+        );
+    }
+    workspace
 }
 
 /// As a shell splits a line that has only single quotes.
@@ -35,4 +55,31 @@ fn words(line: &str) -> Vec<String> {
 #[test]
 fn handbook() {
     check("handbook", 13);
+}
+
+#[test]
+fn support_desk() {
+    check("support-desk", 7);
+    let workspace = copy_of("support-desk");
+    let params = json!({"name": "investigate_ticket", "arguments": {"ticket": "Checkout hangs."}});
+    let prompt = workspace.serve(&[]).stateless("prompts/get", params).result();
+    assert_has(&prompt["messages"][0]["content"]["text"], "Checkout hangs.");
+}
+
+#[test]
+fn expenses() {
+    check("expenses", 4);
+    let workspace = copy_of("expenses");
+    let readme = std::fs::read_to_string(workspace.path("README.md")).unwrap();
+    for (tool, config) in [("getExpenseSummary", "toolbooth.toml"), ("listExpenses", "detail.toml")]
+    {
+        let answer =
+            workspace.run(&["call", tool, "employeeId=EMP-A001", "--config", config]).stdout;
+        assert_has(&readme, &format!("| `{tool}` | {} |", answer.trim_end().len()));
+    }
+}
+
+#[test]
+fn orders() {
+    check("orders", 4);
 }

@@ -1,11 +1,14 @@
 //! Tests that drive the real binary, over sockets and pipes. One module a subject.
 
 mod access;
+mod api;
 mod architecture;
 mod arguments;
+mod check;
 mod clients;
 mod command_line;
 mod config;
+mod data_files;
 mod docs_cache;
 mod docs_folder;
 mod docs_formats;
@@ -19,8 +22,12 @@ mod json_rpc;
 mod mcp;
 mod observability;
 mod pipeline;
+#[cfg(unix)]
+mod postgres;
 mod resources;
 #[cfg(unix)]
 mod shutdown;
+mod sqlite;
 mod stdio;
 mod support;
+mod toolsets;

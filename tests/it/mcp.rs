@@ -159,6 +159,13 @@ fn an_unknown_revision_is_told_the_known_ones() {
 }
 
 #[test]
+fn a_notification_of_an_unknown_revision_is_refused() {
+    let (_dir, server) = bare_server();
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    server.post_with(&[(VERSION, "1999")], notification).assert_error(400, -32022, "1999");
+}
+
+#[test]
 fn an_unknown_method_is_404_only_without_a_handshake() {
     let (_dir, server) = bare_server();
     for method in ["ping", "initialize", "logging/setLevel", "no/such"] {

@@ -61,7 +61,7 @@ fn a_panic_is_one_failed_call_that_gives_nothing_away() {
 #[test]
 fn a_call_that_hangs_ends_at_the_deadline() {
     let service = service("hangs", Duration::from_millis(20));
-    assert_error(&call(&service, "hangs"), -32603, "0.02 s (limits.call_seconds)");
+    assert_error(&call(&service, "hangs"), -32603, "deadline (limits.call_seconds)");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod headers;
 mod lifecycle;
+mod prompts;
 mod resources;
 mod revision;
 mod tools;
@@ -44,7 +45,16 @@ pub async fn answer(
     trace: &Trace<'_>,
     batched: bool,
 ) -> Reply {
-    let Some(id) = request.id else { return Reply::NONE };
+    let Some(id) = request.id else {
+        let version = peer
+            .headers
+            .as_ref()
+            .map_or(Ok(None), |headers| headers.version()?.map(supported).transpose());
+        return version.map_or_else(
+            |error| Reply { status: Status::BadRequest, body: rpc::refusal(&error) },
+            |_| Reply::NONE,
+        );
+    };
     let call = match admit(service, request, peer, trace, batched) {
         Ok(call) => call,
         Err(error) => return Reply::failure(Status::BadRequest, id, &error),
@@ -75,7 +85,8 @@ async fn route(call: &Call<'_>, method: &str, peer: &Peer<'_>) -> Result<Value, 
         "resources/templates/list" => {
             call.whole_list("resourceTemplates", resources::templates(call))
         }
-        "prompts/list" => call.whole_list("prompts", json!([])),
+        "prompts/list" => call.whole_list("prompts", prompts::list(call)),
+        "prompts/get" => prompts::get(call),
         "server/discover" if stateless => Ok(lifecycle::discover(call)),
         "initialize" if !stateless => lifecycle::initialize(call, peer),
         "ping" if !stateless => Ok(json!({})),

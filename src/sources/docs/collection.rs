@@ -72,6 +72,13 @@ impl Index for Collection {
         (self.progress.done.load(Relaxed), self.progress.total.load(Relaxed))
     }
 
+    fn skipped(&self) -> Vec<(String, String)> {
+        self.published
+            .borrow()
+            .as_ref()
+            .map_or(Vec::new(), |published| published.snapshot.skipped.clone())
+    }
+
     fn status(&self) -> Option<IndexStatus> {
         self.published.borrow().as_ref().map(|Published { snapshot, checked }| IndexStatus {
             documents: snapshot.pages.len(),

@@ -10,6 +10,8 @@ struct Chapter(&'static str, &'static str);
 const PAGES: &[Chapter] = &[
     Chapter("architecture.md", include_str!("../../../docs/architecture.md")),
     Chapter("configuration.md", include_str!("../../../docs/configuration.md")),
+    Chapter("data-files.md", include_str!("../../../docs/data-files.md")),
+    Chapter("tools.md", include_str!("../../../docs/tools.md")),
     Chapter("deploy.md", include_str!("../../../docs/deploy.md")),
     Chapter("protocol.md", include_str!("../../../docs/protocol.md")),
     Chapter("search.md", include_str!("../../../docs/search.md")),

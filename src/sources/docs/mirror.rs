@@ -17,25 +17,27 @@ const TICK: Duration = Duration::from_millis(150);
 const RECHECK: Duration = Duration::from_secs(30);
 /// And this often where it cannot be watched.
 const RECHECK_UNWATCHED: Duration = Duration::from_secs(1);
+/// How long a refresh waits for conversions.
+const CONVERTING: Duration = Duration::from_millis(600);
 /// A folder that is gone for less than this is being replaced.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Mirror {
     tree: Tree,
     document_bytes: u64,
-    converter: Option<PathBuf>,
+    converters: Converters,
     cache: Option<Cache>,
     saved: Option<Instant>,
     /// Where the path led at the last refresh, and the directories found there.
     place: Option<Place>,
     directories: Vec<PathBuf>,
+    has_links: bool,
     watch: Option<Watch>,
     has_warned: bool,
 }
 
 struct File<'a> {
     mirror: &'a Mirror,
-    converters: &'a Converters,
     folder: &'a Folder,
     entry: &'a Entry,
     format: Format,
@@ -48,11 +50,12 @@ impl Mirror {
         Self {
             tree,
             document_bytes,
-            converter: config.converter.clone(),
+            converters: Converters::new(config.converter.clone()),
             cache: config.cache_dir.as_ref().map(|folder| Cache::new(folder, &key)),
             saved: None,
             place: None,
             directories: Vec::new(),
+            has_links: false,
             watch: None,
             has_warned: false,
         }
@@ -64,6 +67,7 @@ impl Mirror {
         let mut writer = self.load(&keeper.name)?;
         while !keeper.is_stopped() {
             self.start_watching(&keeper.name);
+            let had_links = self.has_links;
             let listing = self.refresh(&mut writer, keeper)?;
             // If the link was swapped meanwhile, the old tree may have been half deleted.
             if self.has_moved() || keeper.is_stopped() {
@@ -77,7 +81,7 @@ impl Mirror {
             if self.saved.is_some_and(|saved| saved.elapsed() > RECHECK) {
                 self.save(&mut writer, &keeper.name);
             }
-            let is_covered = listing.directories == self.directories;
+            let is_covered = listing.directories == self.directories && had_links == self.has_links;
             self.directories = listing.directories;
             self.wait(keeper, is_covered);
             started = Instant::now();
@@ -103,12 +107,15 @@ impl Mirror {
     fn refresh(&mut self, writer: &mut Writer, keeper: &Keeper) -> tantivy::Result<Listing> {
         let opened = self.open();
         let listing = opened.as_ref().map_or_else(Listing::of_lost_folder, Folder::list);
-        let converters = &Converters::new(self.converter.clone());
+        self.has_links = listing.has_links();
+        // The first index has to be whole. After that, no change waits for another file.
+        self.converters.begin_round(self.saved.map(|_| Instant::now() + CONVERTING));
         let files = listing.files.iter().filter_map(|entry| {
             let (folder, format) = (opened.as_ref().ok()?, Format::of(&entry.path)?);
-            Some(File { mirror: self, converters, folder, entry, format })
+            Some(File { mirror: self, folder, entry, format })
         });
         writer.update(&files.collect::<Vec<_>>(), &keeper.progress)?;
+        self.converters.end_round();
         self.place = opened.ok().map(Folder::into_place);
         Ok(listing)
     }
@@ -118,7 +125,10 @@ impl Mirror {
     fn start_watching(&mut self, name: &str) {
         self.watch = None;
         let Some(place) = &self.place else { return };
-        match Watch::start(place.root(), &self.directories, |name| Format::of(name).is_some()) {
+        // A link may lead to a file of any name.
+        let wanted: fn(&str) -> bool =
+            if self.has_links { |_| true } else { |name| Format::of(name).is_some() };
+        match Watch::start(place.root(), &self.directories, wanted) {
             Ok(watch) => self.watch = Some(watch),
             Err(_) if self.has_warned => {}
             Err(error) => {
@@ -143,7 +153,7 @@ impl Mirror {
     }
 
     /// Returns when there may be something to do. `is_covered` is false if the last listing found
-    /// directories that are not watched yet.
+    /// something that is not watched yet.
     fn wait(&self, keeper: &Keeper, is_covered: bool) {
         let started = Instant::now();
         let longest = if self.watch.is_some() { RECHECK } else { RECHECK_UNWATCHED };
@@ -153,7 +163,11 @@ impl Mirror {
                 // Lets a save of several steps finish.
                 return sleep(TICK / 3);
             }
-            if !is_covered || keeper.is_stopped() || self.has_moved() || started.elapsed() > longest
+            if !is_covered
+                || self.converters.has_finished_one()
+                || keeper.is_stopped()
+                || self.has_moved()
+                || started.elapsed() > longest
             {
                 return;
             }
@@ -177,8 +191,10 @@ impl Input for File<'_> {
     fn page(&self, bytes: &[u8]) -> Result<Page, Skip> {
         let text = || folder::decode(bytes, self.mirror.tree.encoding);
         let converted = match self.format {
-            Format::Rich(Rich::Html) => self.converters.convert(Rich::Html, text()?.as_bytes())?,
-            Format::Rich(kind) => self.converters.convert(kind, bytes)?,
+            Format::Rich(Rich::Html) => {
+                self.mirror.converters.convert(Rich::Html, text()?.as_bytes())?
+            }
+            Format::Rich(kind) => self.mirror.converters.convert(kind, bytes)?,
             format => return Ok(Page::parse(self.path(), format, text()?)?),
         };
         Ok(Page::of_converted(self.path(), converted)?)

@@ -19,7 +19,10 @@ impl Documents {
         let description =
             collection.description.clone().unwrap_or_else(|| format!("A document of {name}"));
         let template = uri::format(&name, "", "") + "{+path}";
-        Self { family: Family { name, description, template }, collection }
+        Self {
+            family: Family { name, description, template, reader: "docs_read".into() },
+            collection,
+        }
     }
 }
 

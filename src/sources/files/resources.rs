@@ -22,7 +22,12 @@ pub struct FileResources {
 impl FileResources {
     pub fn new(files: Files) -> Self {
         let (name, description) = ("files".to_owned(), "A file, by its relative path".to_owned());
-        let family = Family { name, description, template: format!("{SCHEME}{{+path}}") };
+        let family = Family {
+            name,
+            description,
+            template: format!("{SCHEME}{{+path}}"),
+            reader: "read_file".into(),
+        };
         Self { family, files, recent: Mutex::default() }
     }
 

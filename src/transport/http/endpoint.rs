@@ -28,11 +28,15 @@ pub async fn handle(
     if let Some(denial) = guard::denial(&state.gate, &request) {
         return denial;
     }
+    let service = match state.service.toolset(request.match_info().get("toolset")) {
+        Ok(service) => service,
+        Err(cause) => return guard::refuse(StatusCode::NOT_FOUND, &cause),
+    };
     if request.method() != Method::POST {
         let refusal = guard::refuse(StatusCode::METHOD_NOT_ALLOWED, "send JSON-RPC with POST");
         return guard::with_header(refusal, header::ALLOW, "POST");
     }
-    let body = match read_body(&state.service, &request, body).await {
+    let body = match read_body(service, &request, body).await {
         Ok(body) => body,
         Err(response) => return response,
     };
@@ -42,7 +46,7 @@ pub async fn handle(
         Peer { headers: Some(Headers { version, method, name, session }), ..Peer::default() };
     let [request_id, parent] = [REQUEST_ID, TRACEPARENT].map(|name| guard::header(&request, name));
     let trace = Trace::new(request_id.as_deref(), parent.as_deref());
-    let reply = state.service.dispatch(&body, &peer, &trace).await;
+    let reply = service.dispatch(&body, &peer, &trace).await;
     let mut response = HttpResponse::Ok();
     response.insert_header((REQUEST_ID, &*trace.request_id));
     if let Some(revision) = peer.negotiated.get() {

@@ -78,6 +78,7 @@ fn routes(routes: &mut web::ServiceConfig) {
         // Both spellings are served: a redirect would lose the key behind a proxy.
         .service(web::resource("/mcp").to(endpoint::handle))
         .service(web::resource("/mcp/").to(endpoint::handle))
+        .service(web::resource(["/mcp/{toolset}", "/mcp/{toolset}/"]).to(endpoint::handle))
         .service(web::resource("/healthz").to(status::health))
         .service(web::resource("/readyz").to(status::readiness))
         .service(web::resource("/metrics").to(status::metrics))

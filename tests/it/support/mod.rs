@@ -88,6 +88,27 @@ pub fn docs_server(files: &[(&str, &str)]) -> (Workspace, Server) {
     (workspace, server)
 }
 
+/// A server on a config and the files beside it.
+pub fn configured(config: &str, files: &[(&str, &str)]) -> (Workspace, Server) {
+    let workspace = Workspace::new(files);
+    workspace.write("toolbooth.toml", config);
+    let server = workspace.serve(&[]);
+    (workspace, server)
+}
+
+/// A tool of the database `d`. `more` is further lines of TOML.
+pub fn sql_tool(name: &str, sql: &str, more: &str) -> String {
+    format!(
+        "\n[tools.{name}]\ndescription = 'A test.'\ndatabase = 'd'\nsql = {}\n{more}\n",
+        json!(sql)
+    )
+}
+
+/// The line of TOML for a parameter. `more` is its further keys, each after a comma.
+pub fn param(name: &str, kind: &str, more: &str) -> String {
+    format!("params.{name} = {{ type = '{kind}', description = 'A test.'{more} }}\n")
+}
+
 pub fn finish(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [stdout, stderr] =

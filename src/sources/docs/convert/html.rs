@@ -6,22 +6,25 @@ use htmd::{Element, HtmlToMarkdown};
 
 use super::{Body, Converted};
 
-const NEVER_CONTENT: [&str; 11] = [
-    "head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "button", "select",
-    "dialog",
+const NEVER_CONTENT: [&str; 12] = [
+    "head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "rt", "rp",
+    "select", "dialog",
 ];
 /// Content or not, according to their place and attributes.
-const CONTAINERS: [&str; 11] =
-    ["header", "footer", "aside", "div", "section", "form", "ul", "ol", "p", "span", "a"];
+const CONTAINERS: [&str; 13] = [
+    "header", "footer", "aside", "div", "section", "form", "ul", "ol", "p", "span", "a", "button",
+    "main",
+];
 const CHROME_ROLES: [&str; 5] = ["navigation", "banner", "contentinfo", "search", "menu"];
 /// As ids or classes, on pages that have no landmarks, and on the links that generators add to headings.
-const CHROME_NAMES: [&str; 9] = [
+const CHROME_NAMES: [&str; 10] = [
     "nav",
     "navbar",
     "navigation",
     "sidebar",
     "breadcrumb",
     "breadcrumbs",
+    "header",
     "footer",
     "headerlink",
     "hash-link",
@@ -42,7 +45,7 @@ pub fn convert(html: &str) -> Result<Converted, String> {
     let tree = converter.html_to_tree(html).map_err(unreadable)?;
     let root = tree.root();
     let markdown =
-        converter.convert(&root.find(is_main).unwrap_or(tree.root())).map_err(unreadable)?;
+        converter.convert(root.find(is_main).unwrap_or(tree.root())).map_err(unreadable)?;
     let head = root.find(|node| node.tag_name() == Some("head"));
     let title = head.and_then(|head| head.find(|node| node.tag_name() == Some("title")));
     let title = title.and_then(|title| Some(title.first_child()?.text()?.to_string()));
@@ -50,7 +53,9 @@ pub fn convert(html: &str) -> Result<Converted, String> {
 }
 
 fn is_main(node: &Node) -> bool {
-    node.tag_name() == Some("main") || node.attr("role").is_some_and(|role| &*role == "main")
+    let is_main =
+        node.tag_name() == Some("main") || node.attr("role").is_some_and(|role| &*role == "main");
+    is_main && node.attr("hidden").is_none()
 }
 
 fn is_chrome(node: &Node) -> bool {
@@ -58,21 +63,36 @@ fn is_chrome(node: &Node) -> bool {
         node.attr(name)
             .is_some_and(|value| value.split_whitespace().any(|word| words.contains(&word)))
     };
-    let is_named =
-        has("role", &CHROME_ROLES) || has("class", &CHROME_NAMES) || has("id", &CHROME_NAMES);
-    // An article has headers and asides of its own.
-    let is_outer = matches!(node.tag_name(), Some("header" | "footer" | "aside"))
-        && !std::iter::successors(node.parent(), Node::parent).any(|above| {
-            is_main(&above) || matches!(above.tag_name(), Some("article" | "section"))
-        });
-    // A name can mislead: `<section id="navigation">` may be a chapter about navigation.
-    let opens_with_heading = || {
-        let children = node.children();
-        let mut tags =
-            children.iter().filter(|child| child.tag_name().is_some_and(|tag| tag != "span"));
-        tags.next().is_some_and(|first| matches!(first.tag_name(), Some("h1" | "h2" | "h3")))
+    let is_within = |test: fn(&Node) -> bool| {
+        std::iter::successors(node.parent(), Node::parent).any(|above| test(&above))
     };
-    is_outer
-        || is_named
-            && (node.attr("id").is_none() || has("role", &CHROME_ROLES) || !opens_with_heading())
+    let holds = |test: fn(&Node) -> bool| node.find(test).is_some();
+    let is_title = |node: &Node| node.tag_name() == Some("h1");
+    let is_heading =
+        |node: &Node| matches!(node.tag_name(), Some("h1" | "h2" | "h3" | "h4" | "h5" | "h6"));
+    let is_content =
+        |node: &Node| is_main(node) || matches!(node.tag_name(), Some("article" | "section"));
+    let is_mark = |text: &str| ["#", "¶", "§"].contains(&text.trim());
+    match node.tag_name() {
+        _ if has("role", &CHROME_ROLES) => true,
+        Some("main") => !is_main(node),
+        // A question in a list of them is often a button inside a heading.
+        Some("button") => !is_within(is_heading),
+        Some("a")
+            if node
+                .first_child()
+                .is_some_and(|child| child.text().is_some_and(|text| is_mark(&text))) =>
+        {
+            true
+        }
+        // An article has headers and asides of its own, and a page's header may hold its title.
+        Some("header" | "footer" | "aside") => !is_within(is_content) && !holds(is_title),
+        // A name can mislead: `<section id="navigation">` may be a chapter about navigation.
+        Some("section") if has("id", &CHROME_NAMES) => !holds(is_heading),
+        _ => {
+            (has("class", &CHROME_NAMES) || has("id", &CHROME_NAMES))
+                && !holds(is_title)
+                && !holds(is_content)
+        }
+    }
 }

@@ -3,11 +3,13 @@
 mod docx;
 mod html;
 mod pdf;
+mod pool;
 mod process;
 
 use serde::{Deserialize, Serialize};
 
-pub use process::{Converters, serve};
+pub use pool::Converters;
+pub use process::serve;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Rich {

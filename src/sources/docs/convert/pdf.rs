@@ -62,6 +62,12 @@ fn is_unmapped(c: char) -> bool {
 fn as_typed(text: &str) -> String {
     // The radicals that Unicode gives no equivalent for.
     const RADICALS: [&str; 2] = ["⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲", "民虎西長青食骨鬼麦黄斉歯竜亀"];
+    // These hyphens are the typesetter's, at the end of a line or unseen.
+    let text = text
+        .replace("\u{ad}\u{2010}", "\u{ad}")
+        .replace("\u{ad}\n", "")
+        .replace("\u{2010}\n", "")
+        .replace('\u{ad}', "");
     let mut typed = String::with_capacity(text.len());
     for c in text.chars().filter(|c| !is_unmapped(*c)) {
         match c {

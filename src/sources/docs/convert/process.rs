@@ -2,62 +2,44 @@
 //! stopped from inside a process, and must not take the server with it.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use super::{Converted, Rich, convert};
-use crate::sources::docs::index::Skip;
 
 /// For one file.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 #[cfg(target_os = "linux")]
 const MEMORY_LIMIT: u64 = 1 << 30;
 
-/// Starts children as they are needed, and ends them when it is dropped.
-pub struct Converters {
-    /// Run with the argument `convert`. With none, files are converted in this process.
-    program: Option<PathBuf>,
-    idle: Mutex<Vec<Worker>>,
-}
-
-struct Worker {
+pub struct Worker {
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
 
-impl Converters {
-    pub fn new(program: Option<PathBuf>) -> Self {
-        Self { program, idle: Mutex::default() }
-    }
-
-    pub fn convert(&self, kind: Rich, bytes: &[u8]) -> Result<Converted, Skip> {
-        let Some(program) = &self.program else { return Ok(convert(kind, bytes.to_vec())?) };
-        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
-        let mut worker =
-            idle.map_or_else(|| Worker::start(Command::new(program)), Ok).map_err(|error| {
-                Skip::for_now(format!(
-                    "its converter could not start ({}); restart the server",
-                    error.kind()
-                ))
-            })?;
-        let result = worker.ask(kind, bytes).map_err(|_| {
-            Skip::for_now(format!(
-                "converting it crashed, or took over {} s or 1 GiB; export it again, or split it",
-                TIME_LIMIT.as_secs()
-            ))
-        })?;
-        if let Ok(mut idle) = self.idle.lock() {
-            idle.push(worker);
-        }
-        Ok(result?)
-    }
-}
-
+/// Each error is the cause and cure of why a file is skipped. After one, the worker is of no more use.
 impl Worker {
-    fn start(mut command: Command) -> io::Result<Self> {
+    pub fn start(program: &Path) -> Result<Self, String> {
+        Self::spawn(Command::new(program)).map_err(|error| {
+            format!("its converter could not start ({}); restart the server", error.kind())
+        })
+    }
+
+    pub fn convert(
+        &mut self,
+        kind: Rich,
+        bytes: &[u8],
+    ) -> Result<Result<Converted, String>, String> {
+        self.ask(kind, bytes).map_err(|_| {
+            let seconds = TIME_LIMIT.as_secs();
+            format!("converting it crashed, or took over {seconds} s or 1 GiB; export it again, or split it")
+        })
+    }
+
+    fn spawn(mut command: Command) -> io::Result<Self> {
         command.arg("convert").env_remove("TOOLBOOTH_KEY");
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;

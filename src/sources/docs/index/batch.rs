@@ -36,10 +36,13 @@ pub trait Input: Sync {
 }
 
 /// Why a file is left out, and the cure.
-pub struct Skip {
-    cause: String,
-    /// Whether the same bytes would fail again.
-    is_lasting: bool,
+pub enum Skip {
+    /// The same bytes would fail again.
+    Lasting(String),
+    /// Worth another try at the next start.
+    ForNow(String),
+    /// It is still being converted. The index keeps what it has.
+    NotYet,
 }
 
 /// What the index knows of one file.
@@ -82,9 +85,9 @@ impl Batch<'_> {
             let records = std::iter::from_fn(next).map(|(input, id)| {
                 let record = self.record(input, id, &mut analyzer)?;
                 self.progress.done.fetch_add(1, Relaxed);
-                Ok((input.path().to_owned(), record))
+                Ok(record.map(|record| (input.path().to_owned(), record)))
             });
-            records.collect()
+            records.filter_map(Result::transpose).collect()
         };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(4);
         thread::scope(|scope| {
@@ -101,11 +104,15 @@ impl Batch<'_> {
         input: &impl Input,
         id: u64,
         analyzer: &mut Analyzer,
-    ) -> tantivy::Result<Record> {
+    ) -> tantivy::Result<Option<Record>> {
         let bytes = match input.bytes() {
             Ok(bytes) => bytes,
             Err(cause) => {
-                return Ok(Record { stamp: None, digest: None, state: State::Skipped(cause) });
+                return Ok(Some(Record {
+                    stamp: None,
+                    digest: None,
+                    state: State::Skipped(cause),
+                }));
             }
         };
         let mut digest = Sha256::digest(&bytes).first_chunk().copied().map(u128::from_be_bytes);
@@ -113,16 +120,18 @@ impl Batch<'_> {
             Some(known) => known.state.clone(),
             None => match catch_unwind(AssertUnwindSafe(|| input.page(&bytes))) {
                 Ok(Ok(page)) => self.add(input.path(), id, page, analyzer)?,
-                Ok(Err(skip)) => {
-                    digest = digest.filter(|_| skip.is_lasting);
-                    State::Skipped(skip.cause)
+                Ok(Err(Skip::Lasting(cause))) => State::Skipped(cause),
+                Ok(Err(Skip::ForNow(cause))) => {
+                    digest = None;
+                    State::Skipped(cause)
                 }
+                Ok(Err(Skip::NotYet)) => return Ok(None),
                 Err(_) => State::Skipped(
                     "it made the parser fail; save it again, or use `exclude`".into(),
                 ),
             },
         };
-        Ok(Record { stamp: input.stamp(), digest, state })
+        Ok(Some(Record { stamp: input.stamp(), digest, state }))
     }
 
     fn add(
@@ -139,14 +148,8 @@ impl Batch<'_> {
     }
 }
 
-impl Skip {
-    pub fn for_now(cause: String) -> Self {
-        Self { cause, is_lasting: false }
-    }
-}
-
 impl From<String> for Skip {
     fn from(cause: String) -> Self {
-        Self { cause, is_lasting: true }
+        Self::Lasting(cause)
     }
 }

@@ -21,8 +21,7 @@ pub struct Cache {
 impl Cache {
     /// `key` is everything, other than the files, that the index depends on.
     pub fn new(folder: &Path, key: &str) -> Self {
-        let name: String =
-            Sha256::digest(key)[..12].iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = crate::wording::hex(&Sha256::digest(key)[..12]);
         let folder = folder.join("index");
         Self { file: folder.join(name + ".cache"), folder }
     }

@@ -45,8 +45,9 @@ impl<'a> Builder<'a> {
 
     pub fn heading(&mut self, at: usize, level: u8, heading: &str, alias: Option<String>) {
         let heading = label(heading);
-        let opens_the_page = self.done.is_empty() && self.current.prose.trim().is_empty();
-        if level == 1 || opens_the_page {
+        if self.open.is_empty()
+            && (level == 1 || self.done.is_empty() && self.current.prose.trim().is_empty())
+        {
             self.title(&heading);
         }
         self.open.retain(|(above, _)| *above < level);

@@ -41,7 +41,9 @@ impl<'a> FrontMatter<'a> {
 fn field(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once([':', '='])?;
     let key = key.trim_end().trim_matches('"');
-    let is_key = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let is_key = key.starts_with(|c| c != ' ')
+        && key.matches(' ').count() <= 2
+        && key.chars().all(|c| c.is_alphanumeric() || "_-. ".contains(c));
     is_key.then(|| (key, value.trim()))
 }
 

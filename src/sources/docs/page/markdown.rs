@@ -23,6 +23,12 @@ pub fn read(text: &str, format: Format, page: &mut Builder) {
     let mut stripper = tags::Stripper::default();
     for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
         let at = start + range.start;
+        let event = match event {
+            Event::InlineHtml(text) if format != Format::Mdx && !tags::is_html(&text) => {
+                Event::Text(text)
+            }
+            event => event,
+        };
         match (event, &mut heading) {
             (Event::Start(Tag::Heading { level, .. }), _) => {
                 heading =

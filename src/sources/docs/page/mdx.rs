@@ -26,12 +26,19 @@ pub fn as_markdown(text: &str) -> String {
             markdown.push_str(stripper.strip(content).trim());
         } else if !in_module {
             fence = fence_of(content);
-            markdown.push_str(content);
+            markdown.push_str(&without_comment(content));
         }
         markdown.extend(std::iter::repeat_n(' ', end.saturating_sub(markdown.len())));
         markdown.push('\n');
     }
     markdown
+}
+
+fn without_comment(line: &str) -> String {
+    let comment = line.split_once("{/*").filter(|(before, _)| before.matches('`').count() % 2 == 0);
+    comment
+        .and_then(|(before, rest)| Some([before, rest.split_once("*/}")?.1].concat()))
+        .unwrap_or_else(|| line.to_owned())
 }
 
 fn fence_of(line: &str) -> Option<&str> {

@@ -1,10 +1,16 @@
-//! Takes the HTML and JSX tags out of lines of Markdown.
+//! Takes the HTML and JSX tags out of Markdown.
+
+/// Outside MDX, anything else in angle brackets is a placeholder or a type: `<api-token>`, `List<T>`.
+const HTML_TAGS: &str = "a abbr b big br cite code del details div em font i img ins kbd li mark ol p picture q rp rt \
+    ruby s samp small source span strong sub summary sup table td th tr tt u ul var video wbr";
 
 /// Remembers what is still open at the end of a line.
 #[derive(Default)]
 pub struct Stripper {
     /// The text that ends the tag, comment or script that the last line left open.
     closer: Option<&'static str>,
+    /// The braces that are open in that tag. Within them, `>` is JavaScript.
+    braces: usize,
 }
 
 impl Stripper {
@@ -12,13 +18,17 @@ impl Stripper {
         self.closer.is_some()
     }
 
-    /// The text between the tags, which is never longer than the line.
+    /// The text between the tags, and their titles. It is never longer than the line.
     pub fn strip(&mut self, mut line: &str) -> String {
         let mut text = String::new();
         loop {
             if let Some(closer) = self.closer {
-                let Some((_, rest)) = line.split_once(closer) else { return text };
-                (line, self.closer) = (rest, None);
+                let end = if closer == ">" { self.end_of_tag(line) } else { line.find(closer) };
+                if closer == ">" {
+                    text.extend(attribute(&line[..end.unwrap_or(line.len())], "title"));
+                }
+                let Some(end) = end else { return text };
+                (line, self.closer) = (&line[end + closer.len()..], None);
                 text.push(' ');
             }
             let mut openers = line.match_indices(['<', '{']);
@@ -30,20 +40,53 @@ impl Stripper {
             (line, self.closer) = (&line[at + 1..], Some(closer));
         }
     }
+
+    fn end_of_tag(&mut self, line: &str) -> Option<usize> {
+        line.find(|c| {
+            match c {
+                '{' => self.braces += 1,
+                '}' => self.braces = self.braces.saturating_sub(1),
+                _ => {}
+            }
+            c == '>' && self.braces == 0
+        })
+    }
 }
 
 fn closer(markup: &str) -> Option<&'static str> {
-    let special =
-        [("<!--", "-->"), ("{/*", "*/}"), ("<script", "</script>"), ("<style", "</style>")];
-    let is_tag = markup
-        .strip_prefix('<')
-        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/'));
-    let special = special.into_iter().find(|(opener, _)| markup.starts_with(opener));
-    special.map(|(_, closer)| closer).or(is_tag.then_some(">"))
+    let is_open = |tag: &str| {
+        markup.starts_with(tag)
+            && !markup.split_once('>').is_some_and(|(tag, _)| tag.ends_with('/'))
+    };
+    match markup.as_bytes() {
+        [b'<', b'!', b'-', b'-', ..] => Some("-->"),
+        [b'{', b'/', b'*', ..] => Some("*/}"),
+        _ if is_open("<script") => Some("</script>"),
+        _ if is_open("<style") => Some("</style>"),
+        [b'<', next, ..] if next.is_ascii_alphabetic() || *next == b'/' => Some(">"),
+        _ => None,
+    }
+}
+
+/// Whether what the parser took for an inline tag really is one.
+pub fn is_html(tag: &str) -> bool {
+    let inner = tag.trim_start_matches(['<', '/']).trim_end_matches(['>', '/', ' ']);
+    let (name, attributes) = inner.split_once(char::is_whitespace).unwrap_or((inner, ""));
+    let is_known = HTML_TAGS
+        .split(' ')
+        .any(|known| known == name || name.len() > 1 && known.eq_ignore_ascii_case(name));
+    tag.starts_with("<!") || attributes.contains('=') || is_known && attributes.is_empty()
 }
 
 /// The `name` or `id` of a tag such as `<a name="setup">`.
 pub fn anchor(tag: &str) -> Option<String> {
-    let (_, rest) = tag.split_once(" name=\"").or_else(|| tag.split_once(" id=\""))?;
-    Some(rest.split_once('"')?.0.to_owned())
+    attribute(tag, "name").or_else(|| attribute(tag, "id")).map(str::to_owned)
+}
+
+fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+    let mut places =
+        tag.match_indices(name).filter(|(at, _)| *at == 0 || tag[..*at].ends_with(' '));
+    places
+        .find_map(|(at, _)| tag[at + name.len()..].strip_prefix("=\"")?.split_once('"'))
+        .map(|(value, _)| value)
 }

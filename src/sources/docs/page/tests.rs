@@ -56,6 +56,27 @@ fn restructured_text_and_asciidoc_have_headings() {
 }
 
 #[test]
+fn placeholders_and_generics_are_prose() {
+    check(
+        "a.md",
+        "Put <api-token> in <b>a</b> List<T>, if a<b and c>d.",
+        &["a", ": Put <api-token> in a List<T>, if a<b and c>d."],
+    );
+}
+
+#[test]
+fn jsx_ends_where_it_really_does() {
+    let text = "<script src=\"a.js\" />\n\n<Card items={a.map(x => x)} title=\"Start\">\n\nOne {/* note */} two `{/* code */}`";
+    check("a.mdx", text, &["a", ": Start One two {/* code */}"]);
+}
+
+#[test]
+fn only_the_first_heading_can_be_the_title() {
+    check("a.md", "Intro\n## Setup\n# Appendix", &["a", ": Intro", "setup: ", "appendix: "]);
+    check("a.md", "---\nlast updated: 2024\ntitle: Real\n---\nx", &["Real", ": x"]);
+}
+
+#[test]
 fn a_long_section_goes_on_in_pieces() {
     let page =
         Page::parse("a.md", Format::Markdown, format!("# T\n{}", "word ".repeat(4000))).unwrap();

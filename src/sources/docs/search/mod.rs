@@ -56,10 +56,10 @@ impl Search {
             "Words or a question, in the documents' language. \"Quotes\" ask for a phrase.";
         let limit = Param::new("limit", Kind::Integer, "How many documents at most.").default(5);
         let collection = Param::new("collection", Kind::String, "Search only this collection.");
-        let choices = library.select(None).map(|collection| collection.name.clone()).collect();
+        let choices = library.select(None).map(|collection| json!(collection.name)).collect();
         let spec = Spec::new("docs_search", about)
             .param(Param { max_length: Some(4000), ..Param::new("keyword", Kind::String, keyword) })
-            .param(Param { minimum: Some(1), maximum: Some(20), ..limit })
+            .param(Param { minimum: Some(1.into()), maximum: Some(20.into()), ..limit })
             .param(Param { choices, ..collection.optional() });
         Self { spec, library }
     }
@@ -137,6 +137,9 @@ fn search(
         true => Some("No document has these words. Try others, or the documents' own language."),
         false if ranking.phrases_dropped => {
             Some("No document has that exact phrase. These have some of the words.")
+        }
+        false if query.name.is_some_and(|name| ranking.worth[name] == 0.0) => {
+            Some("No document has that exact name. These have parts of it.")
         }
         false => None,
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::sources::docs::text::{Analyzer, Kind, Token};
+use crate::sources::docs::text::{Analyzer, Class, Kind, Token};
 
 pub const QUOTES: [char; 4] = ['"', '“', '”', '＂'];
 
@@ -13,6 +13,8 @@ pub struct Query {
     pub reach: BTreeMap<(usize, usize), u32>,
     /// Each phrase's terms, with their positions in it.
     pub phrases: Vec<Vec<(usize, String)>>,
+    /// The place in `terms` of the name, if the whole question is one.
+    pub name: Option<usize>,
     /// Whether there are words outside the quotes.
     pub has_loose_words: bool,
     index: HashMap<String, usize>,
@@ -30,17 +32,26 @@ impl Query {
     pub fn parse(keyword: &str, analyzer: &mut Analyzer) -> Self {
         let mut query = Self::default();
         // Someone who types one name wants the page that has it, before any page with its parts.
-        let is_one_word = !keyword.trim().contains(char::is_whitespace) && keyword.is_ascii();
+        let is_one_word =
+            !keyword.trim().contains(|c: char| c.is_whitespace() || Class::of(c).needs_grams());
         let mut previous: Option<(usize, u32)> = None;
         analyzer.tokens(keyword, |token| {
             let weight =
                 if token.kind == Kind::Name && is_one_word { 20.0 } else { weight(&token) };
             let telling = match token.kind {
                 Kind::Character { alone } => alone && weight >= 0.5,
-                Kind::Pair { hiragana } => hiragana < 2,
+                // Grammar follows a word, so hiragana that follows none is a word itself.
+                Kind::Pair { hiragana } => {
+                    let before = keyword[..token.span.start]
+                        .trim_end_matches(|c| Class::of(c) == Class::Hiragana);
+                    hiragana < 2 || !before.ends_with(char::is_alphanumeric)
+                }
                 _ => weight > 0.0,
             };
             let term = query.add(token.term, weight, telling);
+            if is_one_word && token.kind == Kind::Name {
+                query.name = Some(term);
+            }
             if matches!(token.kind, Kind::Word | Kind::Pair { .. }) {
                 if let Some((first, position)) = previous.filter(|(first, _)| *first != term) {
                     query.reach.insert((first, term), token.position - position);
@@ -103,7 +114,7 @@ fn weight(token: &Token) -> f32 {
         Kind::Word | Kind::Pair { hiragana: 0 } => 1.0,
         Kind::Part => 0.3,
         // Hyphens also join ordinary words. A name in camel case has counted as a word already.
-        Kind::Name if token.term.contains(['_', '+', '#']) => 1.0,
+        Kind::Name if token.term.contains(['_', '+', '#']) => 3.0,
         Kind::Name if token.term.contains('-') => 0.5,
         Kind::Name => 0.1,
         // Hiragana mostly spells grammar.

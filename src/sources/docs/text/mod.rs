@@ -62,7 +62,7 @@ impl Analyzer {
         while let Some(first) = rest.first() {
             let used = match first.class {
                 Class::Word => scan.name(rest),
-                Class::Other => 1,
+                Class::Other => scan.gap(rest),
                 _ => scan.grams(rest),
             };
             rest = &rest[used..];
@@ -106,6 +106,15 @@ impl<F: FnMut(Token)> Scan<'_, F> {
         }
         self.position += 1;
         end
+    }
+
+    /// A blank line takes a position, so that no phrase runs on into the next paragraph.
+    fn gap(&mut self, letters: &[Letter]) -> usize {
+        let length = letters.iter().take_while(|letter| letter.class == Class::Other).count();
+        self.position += u32::from(
+            letters[..length].windows(2).any(|pair| pair[0].char == '\n' && pair[1].char == '\n'),
+        );
+        length
     }
 
     fn word(&mut self, word: &[Letter]) {

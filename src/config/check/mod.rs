@@ -1,5 +1,8 @@
 //! From the file as typed to the config as checked, gathering every fault on the way.
 
+mod business;
+
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::ops::RangeInclusive;
@@ -10,9 +13,9 @@ use encoding_rs::{Encoding, UTF_8};
 use globset::{GlobBuilder, GlobSet};
 use toml::Spanned;
 
-use super::fault::{Error, Fault};
+use super::fault::{Error, Fault, Report};
 use super::file::{self, Text};
-use super::{Collection, Config, Limits, MANUAL, Server, Tree, vars};
+use super::{Collection, Config, Limits, MANUAL, Server, Tree, in_order, parse, vars};
 
 const GIB: i64 = 1 << 30;
 
@@ -21,44 +24,66 @@ pub fn read(path: &Path) -> Result<Config, Error> {
     let bytes = std::fs::read(path)
         .map_err(|error| Error::new(format!("cannot read the config {name}: {error}")))?;
     let (text, _, malformed) = UTF_8.decode(&bytes);
-    let report = |faults| Error::in_file(&name, &text, faults);
+    let mut report = Report::new(name, text.to_string());
     if malformed {
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-        let (message, help) = ("the config is not UTF-8".into(), Some("save it as UTF-8".into()));
-        return Err(report(vec![Fault { span: at..at, message, help }]));
+        report.add(Fault::over(at..at, "the config is not UTF-8").help("save it as UTF-8"));
+        return Ok(Config { report, ..Config::default() });
     }
-    let file: file::File = toml::from_str(&text).map_err(|error| report(vec![error.into()]))?;
-    let mut checker = Checker { base: path.parent().unwrap_or(path), faults: Vec::new() };
-    if let Some(name) = file.docs.keys().find(|name| file.server.manual && name.get_ref() == MANUAL)
-    {
-        checker.checked::<_, ()>(name, |_| {
-            Err("this name is taken, since server.manual is on".into())
-        });
-    }
-    let config = Config {
-        serves_manual: file.server.manual,
-        server: checker.server(file.server),
-        docs: file
-            .docs
-            .into_iter()
-            .filter_map(|(name, docs)| checker.collection(name, docs))
-            .collect(),
-        files: file.files.and_then(|files| {
-            checker.tree(&files.path, &files.include, &files.exclude, files.encoding.as_ref())
-        }),
-        limits: checker.limits(file.limits),
-        ..Config::default()
-    };
-    if checker.faults.is_empty() { Ok(config) } else { Err(report(checker.faults)) }
+    let (file, dropped) = parse::file(&text, &mut report);
+    Ok(Checker { base: path.parent().unwrap_or(path), report }.config(file, &dropped))
 }
 
 struct Checker<'a> {
     /// Where relative paths start.
     base: &'a Path,
-    faults: Vec<Fault>,
+    report: Report,
 }
 
 impl Checker<'_> {
+    fn config(mut self, file: file::File, dropped: &[String]) -> Config {
+        if let Some(name) =
+            file.docs.keys().find(|name| file.server.manual && name.get_ref() == MANUAL)
+        {
+            self.report.add(Fault::at(name, "this name is taken, since server.manual is on"));
+        }
+        let dropped = || dropped.iter().map(String::as_str);
+        let databases: Vec<_> =
+            file.databases.keys().map(|name| name.get_ref().as_str()).chain(dropped()).collect();
+        let apis: Vec<_> =
+            file.apis.keys().map(|name| name.get_ref().as_str()).chain(dropped()).collect();
+        let declared =
+            file.tools.keys().chain(file.prompts.keys()).map(|name| name.get_ref().as_str());
+        Config {
+            declared: declared.chain(dropped()).map(str::to_owned).collect(),
+            tools: self
+                .entries(file.tools, |this, name, tool| this.tool(name, tool, &databases, &apis)),
+            prompts: self
+                .entries(file.prompts, |this, name, prompt| Some((this.wire_name(name)?, prompt))),
+            toolsets: self
+                .entries(file.toolsets, |this, name, tools| Some((this.wire_name(name)?, tools))),
+            databases: self.entries(file.databases, Self::database),
+            apis: self.entries(file.apis, Self::api),
+            docs: self.entries(file.docs, Self::collection),
+            files: file.files.and_then(|files| {
+                self.tree(&files.path, &files.include, &files.exclude, files.encoding.as_ref())
+            }),
+            serves_manual: file.server.manual,
+            server: self.server(file.server),
+            limits: self.limits(file.limits),
+            report: self.report,
+            ..Config::default()
+        }
+    }
+
+    fn entries<A, B>(
+        &mut self,
+        table: BTreeMap<Text, A>,
+        mut check: impl FnMut(&mut Self, Text, A) -> Option<B>,
+    ) -> Vec<B> {
+        in_order(table).into_iter().filter_map(|(name, entry)| check(self, name, entry)).collect()
+    }
+
     fn server(&mut self, server: file::Server) -> Server {
         Server {
             instructions: server.instructions,
@@ -95,9 +120,12 @@ impl Checker<'_> {
             _ => folder(&base.join(path)),
         });
         let [include, exclude] = [include, exclude].map(|patterns| self.globs(patterns));
-        let encoding = encoding
-            .map_or(Some(UTF_8), |label| self.checked(label, |label| self::encoding(label)));
+        let encoding = self.encoding(encoding);
         Some(Tree { path: path?, include: include?, exclude: exclude?, encoding: encoding? })
+    }
+
+    fn encoding(&mut self, label: Option<&Text>) -> Option<&'static Encoding> {
+        label.map_or(Some(UTF_8), |label| self.checked(label, |label| encoding(label)))
     }
 
     fn globs(&mut self, patterns: &[Text]) -> Option<GlobSet> {
@@ -118,6 +146,7 @@ impl Checker<'_> {
             batch_size: count(limits.batch_size, 1..=10_000, default.batch_size),
             result_bytes: count(limits.result_bytes, 2048..=GIB, default.result_bytes),
             resource_bytes: count(limits.resource_bytes, 1024..=GIB, default.resource_bytes),
+            reply_bytes: count(limits.reply_bytes, 1024..=GIB, default.reply_bytes),
             document_bytes: self
                 .within(limits.document_bytes, 1..=GIB)
                 .map_or(default.document_bytes, |n| n as u64),
@@ -155,8 +184,7 @@ impl Checker<'_> {
         value: &Spanned<V>,
         check: impl FnOnce(&V) -> Result<T, String>,
     ) -> Option<T> {
-        let fault = |message| Fault { span: value.span(), message, help: None };
-        check(value.get_ref()).map_err(|message| self.faults.push(fault(message))).ok()
+        self.report.keep(check(value.get_ref()).map_err(|message| Fault::at(value, message)))
     }
 }
 

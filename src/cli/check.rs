@@ -1,0 +1,51 @@
+//! `toolbooth check`.
+
+use anyhow::ensure;
+
+use super::{Sources, render};
+use crate::app::{self, Findings};
+use crate::config::{self, Severity};
+use crate::wording::escaped;
+
+pub fn run(sources: &Sources) -> anyhow::Result<()> {
+    let findings = app::check(&sources.load()?)?;
+    render::print(&escaped(&summary(&findings), &['\n']))?;
+    let report = &findings.report;
+    if report.count(Severity::Warning) > 0 {
+        eprintln!("\n{}\n", report.render(Severity::Warning));
+    }
+    let faults = report.count(Severity::Outage);
+    let verdict =
+        format!("the check found {faults} {}", if faults == 1 { "fault" } else { "faults" });
+    ensure!(report.count(Severity::Mistake) == 0, config::Error::new(verdict));
+    ensure!(faults == 0, verdict);
+    Ok(render::print("\nok\n")?)
+}
+
+fn summary(findings: &Findings) -> String {
+    let width = findings.tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
+    let mut text = format!(
+        "{:width$}  {:>10}  {:>8}  {:>14}\n",
+        "tool", "definition", "examples", "largest answer"
+    );
+    for tool in &findings.tools {
+        let passed = tool.examples.iter().filter(|(_, passed)| *passed).count();
+        let (examples, largest) = match tool.examples.iter().map(|(bytes, _)| bytes).max() {
+            Some(bytes) => (format!("{passed} of {}", tool.examples.len()), format!("{bytes} B")),
+            None => ("-".into(), "-".into()),
+        };
+        text += &format!(
+            "{:width$}  {:>8} B  {examples:>8}  {largest:>14}\n",
+            tool.name, tool.definition_bytes
+        );
+    }
+    for (name, documents) in &findings.collections {
+        text += &format!("\n{name}: {documents} documents\n");
+        for (_, path, cause) in
+            findings.skipped.iter().filter(|(collection, ..)| collection == name)
+        {
+            text += &format!("  skipped {path}: {cause}\n");
+        }
+    }
+    text
+}

@@ -1,0 +1,172 @@
+//! Checks that databases, APIs and tools are whole, and that the names they use exist. Whether their
+//! SQL, requests and templates make sense is for the sources to say.
+
+use std::path::PathBuf;
+
+use toml::Spanned;
+
+use super::Checker;
+use crate::config::business::{self, Short, in_order};
+use crate::config::{Api, DataFormat, Database, Fault, Secret, Severity, Store, Table, Text, Tool};
+use crate::wording::suggestion;
+
+/// Clients add a prefix of their own, and drop a tool whose name is then over 64 characters.
+const PORTABLE_NAME: usize = 40;
+
+impl Checker<'_> {
+    pub(super) fn database(
+        &mut self,
+        name: Text,
+        database: business::Database,
+    ) -> Option<Database> {
+        let store = match (database.tables, database.sqlite, database.postgres, database.init) {
+            (Some(tables), None, None, None) => {
+                let tables: Vec<_> = in_order(tables)
+                    .into_iter()
+                    .map(|(name, table)| self.table(name, table))
+                    .collect();
+                Store::Tables(tables.into_iter().collect::<Option<_>>()?)
+            }
+            (None, Some(file), None, init) => {
+                let init = init.map(|init| Some(Spanned::new(init.span(), self.path(&init)?)));
+                Store::Sqlite {
+                    file: self.path(&file)?,
+                    init: init.map_or(Some(None), |init| init.map(Some))?,
+                }
+            }
+            (None, None, Some(url), None) => {
+                Store::Postgres { url: self.secret(&url)?, base: self.base.to_owned() }
+            }
+            _ => return self.refuse(
+                &name,
+                "a database has one of `tables`, `sqlite` (with or without `init`) and `postgres`",
+            ),
+        };
+        Some(Database { name, store })
+    }
+
+    fn table(&mut self, name: Text, table: Spanned<Short<business::Table>>) -> Option<Table> {
+        let span = table.span();
+        let business::Table { file, encoding, sheet, columns, decimal, date_order } =
+            match table.into_inner() {
+                Short::Full(table) => table,
+                Short::Text(file) => business::Table {
+                    file: Spanned::new(span, file),
+                    encoding: None,
+                    sheet: None,
+                    columns: Default::default(),
+                    decimal: None,
+                    date_order: None,
+                },
+            };
+        let (encoding, path) = (self.encoding(encoding.as_ref()), self.path(&file)?);
+        let format =
+            match &*path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase() {
+                "csv" | "tsv" | "txt" => DataFormat::Delimited,
+                "json" => DataFormat::Json,
+                "jsonl" | "ndjson" => DataFormat::JsonLines,
+                "xlsx" | "xlsm" => DataFormat::Xlsx,
+                _ => {
+                    return self
+                        .refuse(&file, "a data file ends in .csv, .tsv, .json, .jsonl or .xlsx");
+                }
+            };
+        Some(Table {
+            name,
+            file: path,
+            format,
+            encoding: encoding?,
+            sheet,
+            columns,
+            decimal,
+            date_order,
+        })
+    }
+
+    pub(super) fn api(&mut self, name: Text, api: business::Api) -> Option<Api> {
+        let url = self.secret(&api.url);
+        let headers: Vec<_> = api
+            .headers
+            .into_iter()
+            .map(|(name, value)| Some((name, self.secret(&value)?)))
+            .collect();
+        Some(Api { name, url: url?, headers: headers.into_iter().collect::<Option<_>>()? })
+    }
+
+    /// `databases` and `apis` are the names that were declared, whether or not they are faulty.
+    pub(super) fn tool(
+        &mut self,
+        name: Text,
+        tool: Tool,
+        databases: &[&str],
+        apis: &[&str],
+    ) -> Option<(Text, Tool)> {
+        let name = self.wire_name(name);
+        let for_sql = [&tool.sql, &tool.lookup].map(|key| key.as_ref().map(Spanned::span));
+        let for_apis = [
+            tool.request.as_ref().map(Spanned::span),
+            tool.query.as_ref().map(Spanned::span),
+            tool.body.as_ref().map(Spanned::span),
+            tool.pick.as_ref().map(Spanned::span),
+            tool.fields.as_ref().map(Spanned::span),
+        ];
+        let (kind, source, known, foreign) =
+            match (&tool.database, &tool.sql, &tool.api, &tool.request) {
+                (Some(database), Some(_), None, _) => {
+                    ("database", database, databases, &for_apis[..])
+                }
+                (None, _, Some(api), Some(_)) => ("API", api, apis, &for_sql[..]),
+                _ => {
+                    return self.refuse(
+                        &name?,
+                        "a tool has either `database` and `sql`, or `api` and `request`",
+                    );
+                }
+            };
+        for span in foreign.iter().flatten() {
+            self.report.add(Fault::over(
+                span.clone(),
+                format!("this key means nothing to a tool of this {kind}"),
+            ));
+        }
+        if !known.contains(&source.get_ref().as_str()) {
+            let help = suggestion(source.get_ref(), known.iter().copied());
+            self.report.add(Fault::at(source, format!("there is no {kind} `{source}`")).help(help));
+        }
+        self.within(tool.max_rows.clone(), 1..=100_000);
+        Some((name?, tool))
+    }
+
+    /// The name of a tool, prompt or toolset.
+    pub(super) fn wire_name(&mut self, name: Text) -> Option<Text> {
+        let text = name.get_ref();
+        if !(1..=128).contains(&text.len())
+            || !text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+        {
+            return self
+                .refuse(&name, "this name must be 1 to 128 ASCII letters, digits, `_` and `-`");
+        }
+        if text.len() > PORTABLE_NAME || text.contains('.') {
+            let message = format!(
+                "some clients drop a name that has a dot, or over {PORTABLE_NAME} characters"
+            );
+            self.report.add(Fault::at(&name, message).severity(Severity::Warning));
+        }
+        Some(name)
+    }
+
+    fn path(&mut self, path: &Text) -> Option<PathBuf> {
+        let base = self.base;
+        self.expanded(path, |path| {
+            std::path::absolute(base.join(path)).map_err(|error| error.to_string())
+        })
+    }
+
+    fn secret(&mut self, text: &Text) -> Option<Secret> {
+        self.expanded(text, |value| Ok(Secret(Spanned::new(text.span(), value.trim().to_owned()))))
+    }
+
+    fn refuse<T>(&mut self, place: &Text, message: &str) -> Option<T> {
+        self.report.keep(Err(Fault::at(place, message)))
+    }
+}

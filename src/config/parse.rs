@@ -1,0 +1,110 @@
+//! From text to the file as typed. serde stops at its first error, so each is noted, mended or
+//! taken out, and the rest is tried again.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use super::fault::{Fault, Report};
+use super::file::File;
+use crate::wording::{nearest, suggestion};
+
+/// Also returns the names of the entries that were taken out, which others may still refer to.
+pub fn file(text: &str, report: &mut Report) -> (File, Vec<String>) {
+    let mut dropped = Vec::new();
+    let Some(mut root) = report.keep(DeTable::parse(text).map_err(|error| syntax_fault(&error)))
+    else {
+        return (File::default(), dropped);
+    };
+    loop {
+        let error = match File::deserialize(Deserializer::from(root.clone())) {
+            Ok(file) => return (file, dropped),
+            Err(error) => error,
+        };
+        let span = error.span().unwrap_or_default();
+        // serde has no structured form of this error. It quotes the name, then the known ones.
+        let names: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
+        if let [key, known @ ..] = &names[..]
+            && error.message().starts_with("unknown field")
+        {
+            let help = suggestion(key, known.iter().copied());
+            report.add(Fault::over(span.clone(), format!("unknown key `{key}`")).help(help));
+            if rename(root.get_mut(), &span, nearest(key, known.iter().copied())) {
+                continue;
+            }
+        } else {
+            report.add(Fault::over(
+                span.clone(),
+                error.message().replace("missing field", "missing key"),
+            ));
+        }
+        match drop_entry(root.get_mut(), &span) {
+            Some(name) => dropped.push(name),
+            None => return (File::default(), dropped),
+        }
+    }
+}
+
+fn syntax_fault(error: &toml::de::Error) -> Fault {
+    let fault = Fault::over(error.span().unwrap_or_default(), error.message());
+    match ["escape", "unicode value"].iter().any(|word| error.message().contains(word)) {
+        true => fault.help(r"put text with backslashes in single quotes: 'C:\docs'"),
+        false => fault,
+    }
+}
+
+/// Gives the key at `span` its right name, or removes it if there is none.
+fn rename(table: &mut DeTable, span: &Range<usize>, name: Option<&str>) -> bool {
+    let Some(key) = table.keys().find(|key| key.span() == *span).cloned() else {
+        return table.iter_mut().any(|(_, value)| rename_within(value.get_mut(), span, name));
+    };
+    if let Some((value, name)) = table.remove(&key).zip(name) {
+        table.entry(Spanned::new(span.clone(), name.to_owned().into())).or_insert(value);
+    }
+    true
+}
+
+fn rename_within(value: &mut DeValue, span: &Range<usize>, name: Option<&str>) -> bool {
+    match value {
+        DeValue::Table(table) => rename(table, span, name),
+        DeValue::Array(items) => {
+            items.iter_mut().any(|item| rename_within(item.get_mut(), span, name))
+        }
+        _ => false,
+    }
+}
+
+/// Removes the entry of a section, such as one tool, that holds `span`; failing that, the section.
+fn drop_entry(root: &mut DeTable, span: &Range<usize>) -> Option<String> {
+    let section = holder(root, span)?;
+    if let DeValue::Table(entries) = root.get_mut(&section)?.get_mut()
+        && let Some(entry) = holder(entries, span)
+    {
+        entries.remove(&entry);
+        return Some(entry.into_inner().into_owned());
+    }
+    root.remove(&section);
+    Some(section.into_inner().into_owned())
+}
+
+fn holder<'a>(table: &DeTable<'a>, span: &Range<usize>) -> Option<Spanned<toml::de::DeString<'a>>> {
+    let holds = |value: &Spanned<DeValue>| {
+        value.span().contains(&span.start)
+            || value.get_ref().as_table().is_some_and(|inner| holder(inner, span).is_some())
+            || value.get_ref().as_array().is_some_and(|items| {
+                items.iter().any(|item| {
+                    item.span().contains(&span.start)
+                        || item
+                            .get_ref()
+                            .as_table()
+                            .is_some_and(|inner| holder(inner, span).is_some())
+                })
+            })
+    };
+    table
+        .iter()
+        .find(|(key, value)| key.span() == *span || holds(value))
+        .map(|(key, _)| key.clone())
+}

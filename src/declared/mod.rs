@@ -1,0 +1,151 @@
+//! What everything that is declared in the config has in common: parameters, templates, outcomes.
+
+mod answers;
+mod template;
+
+use std::collections::BTreeMap;
+
+use regex_lite::Regex;
+
+use crate::config::{self, Fault, ParamType, Report, Short, Text, in_order};
+use crate::registry::{Kind, Param, Registry, Spec, Tool};
+use crate::wording::suggestion;
+
+pub use answers::{Answers, Rows};
+pub use template::Template;
+
+/// Faulty constraints are reported and left out, so that the rest of the tool can still be checked.
+pub fn spec(
+    name: &Text,
+    description: &str,
+    params: &BTreeMap<Text, config::Param>,
+    report: &mut Report,
+) -> Spec {
+    let params = in_order(params.iter().map(|(name, declared)| (name.clone(), declared)));
+    let params = params.iter().map(|(name, declared)| param(name, declared, report)).collect();
+    Spec { params, ..Spec::new(name.get_ref(), description.trim()) }
+}
+
+pub fn add_tool(
+    registry: &mut Registry,
+    name: &Text,
+    tool: impl Tool + 'static,
+    report: &mut Report,
+) {
+    match registry.tool(name.get_ref()) {
+        Some(_) => report.add(Fault::at(name, format!("`{name}` is the name of a built-in tool"))),
+        None => registry.add(tool),
+    }
+}
+
+/// A parameter that nothing uses would be a filter that is silently dropped.
+pub fn require_use(
+    params: &BTreeMap<Text, config::Param>,
+    is_used: impl Fn(&str) -> bool,
+    report: &mut Report,
+) {
+    for name in params.keys().filter(|name| !is_used(name.get_ref())) {
+        report.add(
+            Fault::at(name, format!("the parameter `{name}` is never used"))
+                .help("use it, or remove it"),
+        );
+    }
+}
+
+/// `written` is how the name stands at `place`, such as `:orderId`.
+pub fn unknown_parameter<T>(
+    place: &toml::Spanned<T>,
+    spec: &Spec,
+    name: &str,
+    written: &str,
+) -> Fault {
+    let message = format!("`{}` uses `{written}`, which is not one of its parameters", spec.name);
+    Fault::at(place, message)
+        .focus(written)
+        .help(suggestion(name, spec.params.iter().map(|param| &*param.name)))
+}
+
+fn param(name: &Text, declared: &config::Param, report: &mut Report) -> Param {
+    let text = name.get_ref();
+    if !text.starts_with(|c: char| c.is_ascii_alphabetic())
+        || !text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    {
+        report.add(Fault::at(
+            name,
+            "a parameter's name is an ASCII letter, then letters, digits and `_`",
+        ));
+    }
+    let kind = report
+        .keep(kind(declared).map_err(|message| Fault::at(name, message)))
+        .unwrap_or(Kind::String);
+    let mut param =
+        Param { optional: declared.optional, ..Param::new(text, kind, &declared.description) };
+    constrain(&mut param, declared, report);
+    if let Some(default) = &declared.default {
+        let checked = param.check(default.get_ref().0.clone());
+        param.default =
+            report
+                .keep(checked.map_err(|error| {
+                    Fault::at(default, format!("bad default: {}", error.message))
+                }));
+        param.optional = true;
+    }
+    param
+}
+
+fn kind(declared: &config::Param) -> Result<Kind, &'static str> {
+    let items = declared.items.as_ref().map(|items| match items {
+        Short::Text(kind) => kind.as_str(),
+        Short::Full(items) => &items.kind,
+    });
+    let array = |kind| Ok(Kind::Array(Box::new(kind)));
+    match (declared.kind, items) {
+        (ParamType::String, None) => Ok(Kind::String),
+        (ParamType::Integer, None) => Ok(Kind::Integer),
+        (ParamType::Number, None) => Ok(Kind::Number),
+        (ParamType::Boolean, None) => Ok(Kind::Boolean),
+        (ParamType::Date, None) => Ok(Kind::Date),
+        (ParamType::Array, Some("string")) => array(Kind::String),
+        (ParamType::Array, Some("integer")) => array(Kind::Integer),
+        (ParamType::Array, Some("number")) => array(Kind::Number),
+        (ParamType::Array, Some("boolean")) => array(Kind::Boolean),
+        (ParamType::Array, Some("date")) => array(Kind::Date),
+        (ParamType::Array, _) => {
+            Err("an array needs `items`: string, integer, number, boolean or date")
+        }
+        (_, Some(_)) => Err("`items` is for a parameter of type array"),
+    }
+}
+
+/// A constraint that does not fit the type could be neither published nor enforced.
+fn constrain(param: &mut Param, declared: &config::Param, report: &mut Report) {
+    let item = param.kind.item().clone();
+    [param.minimum, param.maximum] = [&declared.minimum, &declared.maximum].map(|bound| {
+        let bound = bound.as_ref()?;
+        report.keep(match item {
+            Kind::Integer | Kind::Number => Ok(bound.get_ref().clone()),
+            _ => Err(Fault::at(bound, "`minimum` and `maximum` are for integers and numbers")),
+        })
+    });
+    if let (Some(minimum), Some(maximum)) = (&declared.minimum, &declared.maximum)
+        && minimum.get_ref().as_f64() > maximum.get_ref().as_f64()
+    {
+        report.add(Fault::at(maximum, "`maximum` is below `minimum`"));
+    }
+    param.pattern = declared.pattern.as_ref().and_then(|pattern| {
+        report.keep(match item {
+            Kind::String | Kind::Date => Regex::new(pattern.get_ref())
+                .map_err(|error| Fault::at(pattern, format!("bad pattern: {error}"))),
+            _ => Err(Fault::at(pattern, "`pattern` is for strings")),
+        })
+    });
+    if let Some(choices) = &declared.choices {
+        let converted: Option<Vec<_>> =
+            choices.get_ref().iter().map(|choice| item.convert(choice.0.clone())).collect();
+        let unfit =
+            || Fault::at(choices, format!("`enum` needs one or more values, each {}", item.noun()));
+        param.choices = report
+            .keep(converted.filter(|values| !values.is_empty()).ok_or_else(unfit))
+            .unwrap_or_default();
+    }
+}

@@ -1,0 +1,86 @@
+//! JSON numbers that no client will round: any that a double cannot hold becomes a string.
+
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+/// Up to here a double holds every integer.
+pub const LARGEST_INTEGER: u64 = (1 << 53) - 1;
+const DEEPEST: usize = 48;
+
+pub fn integer(value: i64) -> Value {
+    if value.unsigned_abs() <= LARGEST_INTEGER { value.into() } else { value.to_string().into() }
+}
+
+/// A number in JSON's notation.
+pub fn number(text: &str) -> Value {
+    if !text.contains(['.', 'e', 'E']) {
+        return text.parse().map_or_else(|_| text.into(), integer);
+    }
+    as_double(text).map_or_else(|| text.into(), Value::from)
+}
+
+/// The double that prints as the same number, if there is one.
+pub fn as_double(text: &str) -> Option<f64> {
+    let digits = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let value = text.parse::<f64>().ok().filter(|value| value.is_finite())?;
+    let is_short = text.len() <= 15 && value.is_normal();
+    (is_short || digits(&format!("{value:e}")) == digits(text)).then_some(value)
+}
+
+/// Parses JSON without passing its numbers through a double first.
+pub fn parse(json: &str) -> serde_json::Result<Value> {
+    value(serde_json::from_str(json)?, DEEPEST)
+}
+
+fn value(raw: &RawValue, depth: usize) -> serde_json::Result<Value> {
+    let text = raw.get();
+    let inner = |raw| value(raw, depth - 1);
+    match text.as_bytes().first() {
+        Some(b'[' | b'{') if depth == 0 => Err(serde::de::Error::custom("it is nested too deeply")),
+        Some(b'[') => {
+            serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(inner).collect()
+        }
+        Some(b'{') => {
+            let members = members(raw)?.into_iter().map(|(name, raw)| Ok((name, inner(raw)?)));
+            members.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
+        }
+        Some(b'-' | b'0'..=b'9') => Ok(number(text)),
+        _ => serde_json::from_str(text),
+    }
+}
+
+/// An object's members in order, repeats included, with their values unparsed.
+pub fn members(object: &RawValue) -> serde_json::Result<Vec<(String, &RawValue)>> {
+    struct Members;
+
+    impl<'a> Visitor<'a> for Members {
+        type Value = Vec<(String, &'a RawValue)>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+
+    object.deserialize_map(Members)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_numbers_that_would_be_rounded_become_strings() {
+        let given = "[9007199254740991,-9007199254740992,1e400,1e-400,12.50,0.0,1e300,{\"a\":0.12345678901234567890},99999999999999999999]";
+        let expected = r#"[9007199254740991,"-9007199254740992","1e400","1e-400",12.5,0.0,1e+300,{"a":"0.12345678901234567890"},"99999999999999999999"]"#;
+        assert_eq!(
+            super::parse(given).unwrap(),
+            serde_json::from_str::<serde_json::Value>(expected).unwrap()
+        );
+    }
+}

@@ -1,0 +1,188 @@
+//! Tools that call an HTTP API and trim its JSON.
+
+mod client;
+mod request;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, StatusCode};
+use serde_json::Value;
+
+use crate::config::{self, Config, Fault, Report, Severity, Text};
+use crate::declared::{self, Answers};
+use crate::exact;
+use crate::registry::{Answer, Arguments, Context, Output, Registry, Spec, Tool, ToolError};
+use client::Client;
+use request::Request;
+
+struct ApiTool {
+    spec: Spec,
+    answers: Answers,
+    request: Request,
+    pick: String,
+    fields: Option<Vec<String>>,
+    client: Arc<Client>,
+    reply_bytes: usize,
+}
+
+pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
+    for api in &config.apis {
+        let Some(client) = Client::new(api, report).map(Arc::new) else { continue };
+        for (name, tool) in
+            config.tools.iter().filter(|(_, tool)| tool.api.as_ref() == Some(&api.name))
+        {
+            if let Some(tool) = ApiTool::new(name, tool, &client, config.limits.reply_bytes, report)
+            {
+                declared::add_tool(registry, name, tool, report);
+            }
+        }
+    }
+}
+
+/// Asks each API for the head of its base URL. Any answer shows that it can be reached.
+pub async fn reach(config: &Config, report: &mut Report) {
+    for api in &config.apis {
+        let Some(client) = Client::new(api, report) else { continue };
+        let ask = async {
+            client
+                .send(
+                    client
+                        .request(Method::HEAD, client.base.clone())?
+                        .timeout(Duration::from_secs(10)),
+                )
+                .await
+        };
+        if let Err(error) = ask.await {
+            let message = format!(
+                "`{}` is out of order: {}",
+                api.name,
+                error.detail.unwrap_or(error.message)
+            );
+            report.add(Fault::at(&api.name, message).severity(Severity::Outage));
+        }
+    }
+}
+
+impl ApiTool {
+    fn new(
+        name: &Text,
+        tool: &config::Tool,
+        client: &Arc<Client>,
+        reply_bytes: usize,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let spec = declared::spec(name, &tool.description, &tool.params, report);
+        let answers = Answers::new(tool, &spec, report);
+        if let Some(pick) = tool.pick.as_ref().filter(|pick| !pick.get_ref().starts_with('/')) {
+            report.add(Fault::at(pick, "`pick` is a JSON pointer, such as \"/data\""));
+        }
+        let request = Request::new(tool.request.as_ref()?, tool, &spec, report)?;
+        declared::require_use(&tool.params, |name| request.used.contains(name), report);
+        let pick = tool.pick.as_ref().map(ToString::to_string).unwrap_or_default();
+        let fields = tool.fields.as_ref().map(|fields| fields.get_ref().clone());
+        Some(Self { spec, answers, request, pick, fields, client: client.clone(), reply_bytes })
+    }
+
+    /// `None` if the API says that there is no such thing.
+    async fn fetch(&self, arguments: &Arguments) -> Result<Option<Value>, ToolError> {
+        let url = self.request.url(&self.client.base, arguments)?;
+        let mut request = self.client.request(self.request.method.clone(), url)?;
+        if let Some(body) = self.request.body(arguments) {
+            request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
+        }
+        let response = self.client.send(request).await?;
+        match response.status() {
+            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
+            StatusCode::NO_CONTENT => return Ok(Some(Value::Array(Vec::new()))),
+            status if !status.is_success() => return Err(self.refusal(status)),
+            _ => {}
+        }
+        let body = self.client.body(response, self.reply_bytes).await?;
+        let text = crate::folder::decode_exactly(&body, encoding_rs::UTF_8).ok();
+        let mut reply = text
+            .and_then(|text| exact::parse(&text).ok())
+            .ok_or_else(|| self.unexpected("is not JSON"))?;
+        let picked = reply
+            .pointer_mut(&self.pick)
+            .ok_or_else(|| self.unexpected(&format!("has nothing at {}", self.pick)))?;
+        Ok(Some(picked.take()))
+    }
+
+    fn answer(
+        &self,
+        reply: Value,
+        arguments: &Arguments,
+        cx: &Context,
+    ) -> Result<Output, ToolError> {
+        let is_single = !reply.is_array() && !reply.is_null() && self.answers.returns().is_none();
+        let mut items = match reply {
+            Value::Array(items) => items,
+            // Some APIs write an empty list, or a missing thing, as null.
+            Value::Null => Vec::new(),
+            single => vec![single],
+        };
+        let is_absent = |field: &String| items.iter().all(|item| field_of(item, field).is_none());
+        if self
+            .fields
+            .as_ref()
+            .is_some_and(|fields| !items.is_empty() && fields.iter().all(is_absent))
+        {
+            return Err(self.unexpected("has none of the tool's `fields`"));
+        }
+        if let Some(item) = items.pop_if(|_| is_single) {
+            return Ok(Output::found().with("row", self.trimmed(item)));
+        }
+        let mut rows = self.answers.no_rows_yet(cx);
+        items.into_iter().all(|item| rows.push(self.trimmed(item)));
+        self.answers.of(rows, arguments)
+    }
+
+    fn trimmed(&self, item: Value) -> Value {
+        let Some(fields) = &self.fields else { return item };
+        fields.iter().filter_map(|field| Some((field, field_of(&item, field)?.clone()))).collect()
+    }
+
+    /// The reply's own text is left out: it may hold anything.
+    fn refusal(&self, status: StatusCode) -> ToolError {
+        let cure = match status.as_u16() {
+            300..400 => {
+                "That is a redirect to another origin, or one too many, and is not followed."
+            }
+            400 | 422 => "Check the arguments.",
+            401 | 403 => "The operator has to check this server's credentials for it.",
+            _ => "Try again later.",
+        };
+        ToolError::failed(format!("The API `{}` answered {status}. {cure}", self.client.name))
+            .because(format!("HTTP {status}"))
+    }
+
+    fn unexpected(&self, what: &str) -> ToolError {
+        let message = format!(
+            "The reply of `{}` {what}. The operator has to check this tool.",
+            self.client.name
+        );
+        ToolError::failed(message).because(format!("the reply {what}"))
+    }
+}
+
+impl Tool for ApiTool {
+    fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
+        Box::pin(async move {
+            match self.fetch(&arguments).await? {
+                Some(reply) => self.answer(reply, &arguments, cx),
+                None => self.answers.not_found(&arguments),
+            }
+        })
+    }
+}
+
+/// A member by its name, or a nested one such as `owner.name`.
+fn field_of<'a>(item: &'a Value, field: &str) -> Option<&'a Value> {
+    item.get(field).or_else(|| field.split('.').try_fold(item, |value, step| value.get(step)))
+}

@@ -1,0 +1,30 @@
+//! Prompts that are declared in the config.
+
+use crate::config::{Config, Report};
+use crate::declared::{self, Template};
+use crate::registry::{Arguments, Prompt, Registry, Spec, ToolError};
+
+struct Declared {
+    spec: Spec,
+    template: Template,
+}
+
+pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
+    for (name, prompt) in &config.prompts {
+        let spec = declared::spec(name, &prompt.description, &prompt.params, report);
+        if let Some(template) = Template::new(&prompt.template, &spec, report) {
+            declared::require_use(&prompt.params, |name| template.uses(name), report);
+            registry.add_prompt(Declared { spec, template });
+        }
+    }
+}
+
+impl Prompt for Declared {
+    fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    fn render(&self, arguments: &Arguments) -> Result<String, ToolError> {
+        self.template.render(arguments)
+    }
+}

@@ -1,0 +1,80 @@
+//! A tool's SQL with numbered placeholders in place of its named parameters.
+
+use super::lexer::{self, Dialect, Kind, Token};
+use crate::config::{Fault, Report, Text};
+use crate::declared;
+use crate::registry::{self, Spec};
+
+#[derive(Debug)]
+pub struct Statement {
+    pub source: Text,
+    /// With no semicolon at its end.
+    pub sql: String,
+    /// What each placeholder is bound to.
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub name: String,
+    pub kind: registry::Kind,
+    /// `:a is null` gets a slot of its own: it says nothing of the type, and PostgreSQL goes by the
+    /// first use.
+    pub is_null_test: bool,
+}
+
+impl Statement {
+    pub fn new(source: &Text, dialect: Dialect, spec: &Spec, report: &mut Report) -> Option<Self> {
+        let text = source.get_ref();
+        let mut tokens = lexer::tokens(text, dialect);
+        while tokens.pop_if(|token| token.is(";")).is_some() {}
+        if tokens.is_empty() || tokens.iter().any(|token| token.is(";")) {
+            return report
+                .keep(Err(Fault::at(source, "this must be exactly one statement").focus(";")));
+        }
+        if let Some(other) = tokens.iter().find(|token| is_other_placeholder(token, dialect)) {
+            let fault = Fault::at(source, "parameters are bound by name").focus(other.text);
+            return report.keep(Err(fault.help("write `:name`")));
+        }
+        let (mut sql, mut slots, mut copied) = (String::new(), Vec::new(), 0);
+        let mut is_whole = true;
+        for (index, token) in
+            tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Parameter)
+        {
+            let Some(param) = spec.params.iter().find(|param| param.name == token.text) else {
+                report.add(declared::unknown_parameter(
+                    source,
+                    spec,
+                    token.text,
+                    &text[token.span.clone()],
+                ));
+                is_whole = false;
+                continue;
+            };
+            let is_null_test = dialect == Dialect::Postgres
+                && tokens.get(index + 1).is_some_and(|next| next.is("is"));
+            let slot = Slot { name: param.name.clone(), kind: param.kind.clone(), is_null_test };
+            if !slots.contains(&slot) {
+                slots.push(slot.clone());
+            }
+            let number = slots.iter().position(|known| *known == slot)? + 1;
+            let sign = if dialect == Dialect::Postgres { '$' } else { '?' };
+            sql += &format!("{}{sign}{number}", &text[copied..token.span.start]);
+            copied = token.span.end;
+        }
+        sql += &text[copied..tokens.last()?.span.end];
+        is_whole.then(|| Self { source: source.clone(), sql, slots })
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        self.slots.iter().any(|slot| slot.name == name)
+    }
+}
+
+fn is_other_placeholder(token: &Token, dialect: Dialect) -> bool {
+    match token.kind {
+        Kind::Word => token.text.starts_with('$') && token.text.len() == token.span.len(),
+        Kind::Symbol => dialect == Dialect::Sqlite && ["?", "@", ":"].contains(&token.text),
+        _ => false,
+    }
+}

@@ -1,0 +1,194 @@
+//! Data files as the tables of a SQLite database in memory. Each call first reloads what changed.
+
+mod column;
+mod dates;
+mod delimited;
+mod grid;
+mod json;
+mod load;
+mod numbers;
+mod usage;
+mod xlsx;
+
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+
+use super::lexer::{self, Dialect};
+use super::sqlite::{Readers, words};
+use super::statement::Statement;
+use super::values::Declared;
+use super::{Database, Read, Trouble, outage};
+use crate::config::{Fault, Table, Text};
+use crate::declared::Rows;
+use crate::folder::Stamp;
+use crate::registry::{Context, Pending, ToolError};
+use usage::Usage;
+
+/// How long a file that is being written is waited for.
+const SETTLING: Duration = Duration::from_secs(3);
+
+pub struct Tables {
+    name: Text,
+    usage: Usage,
+    /// Held for writing during a reload, so that no query sees half a table.
+    tables: RwLock<Vec<Loaded>>,
+    /// Also keeps the database alive.
+    writer: Mutex<Connection>,
+    readers: Readers,
+}
+
+struct Loaded {
+    table: Table,
+    /// Of the file as it was read. Absent if it has to be read again.
+    stamp: Option<Stamp>,
+    /// Why there is no such table just now.
+    fault: Option<String>,
+    /// As last loaded, for a JSON file that has become empty and so names none.
+    columns: Vec<String>,
+}
+
+impl Tables {
+    pub fn new<'a>(
+        name: Text,
+        tables: &[Table],
+        sql: impl Iterator<Item = &'a Text>,
+    ) -> Result<Self, Fault> {
+        let address = format!("file:/{}?vfs=memdb", crate::random::hex::<8>());
+        let writer = Connection::open(&address).map_err(|error| Fault::at(&name, words(&error)))?;
+        let unread = |table: &Table| Loaded {
+            table: table.clone(),
+            stamp: None,
+            fault: None,
+            columns: Vec::new(),
+        };
+        Ok(Self {
+            name,
+            usage: Usage::of(sql.map(|sql| sql.get_ref().as_str())),
+            tables: RwLock::new(tables.iter().map(unread).collect()),
+            writer: Mutex::new(writer),
+            readers: Readers::new(address.into(), Declared::ComputedDecimal),
+        })
+    }
+
+    /// Runs `work` on tables that match their files.
+    fn with_current<T>(&self, work: impl FnOnce(&[Loaded]) -> T) -> T {
+        let tables = self.tables.read().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if tables.iter().all(Loaded::is_current) {
+            return work(&tables);
+        }
+        drop(tables);
+        let mut tables = self.tables.write().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut writer = self.writer.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        tables
+            .iter_mut()
+            .filter(|loaded| !loaded.is_current())
+            .for_each(|loaded| loaded.reload(&mut writer, &self.usage));
+        drop(writer);
+        work(&std::sync::RwLockWriteGuard::downgrade(tables))
+    }
+}
+
+/// The fault of a table that a failed statement names. One broken file leaves the others working.
+fn obstacle<'a>(tables: &'a [Loaded], statement: &Statement) -> Option<&'a String> {
+    let tokens = lexer::tokens(&statement.sql, Dialect::Sqlite);
+    let is_named =
+        |loaded: &&Loaded| tokens.iter().any(|token| token.is(loaded.table.name.get_ref()));
+    tables.iter().filter(is_named).find_map(|loaded| loaded.fault.as_ref())
+}
+
+impl Loaded {
+    fn is_current(&self) -> bool {
+        match self.table.file.metadata() {
+            Ok(metadata) => self.stamp.is_some() && self.stamp == Stamp::of(&metadata),
+            Err(_) => self.stamp.is_none() && self.fault.is_some(),
+        }
+    }
+
+    /// A file that is faulty leaves no table: yesterday's rows would be a wrong answer.
+    fn reload(&mut self, writer: &mut Connection, usage: &Usage) {
+        self.stamp = None;
+        let result = load::clear(writer, &self.table).and_then(|()| {
+            let (bytes, stamp) = self.read_settled()?;
+            self.stamp = Some(stamp);
+            let load = std::panic::AssertUnwindSafe(|| {
+                load::fill(writer, &self.table, bytes, usage, &self.columns)
+            });
+            std::panic::catch_unwind(load)
+                .unwrap_or_else(|_| Err("it made the parser fail; save it again".into()))
+        });
+        let file = self.table.file.file_name().unwrap_or_default().display();
+        self.fault = result
+            .map(|columns| self.columns = columns)
+            .err()
+            .map(|cause| format!("{file}: {cause}"));
+    }
+
+    /// The bytes of a file that did not change while they were read.
+    fn read_settled(&self) -> Result<(Vec<u8>, Stamp), String> {
+        let unreadable = |error: std::io::Error| format!("it cannot be read ({})", error.kind());
+        let stamp = || {
+            self.table
+                .file
+                .metadata()
+                .map_err(unreadable)
+                .and_then(|metadata| load::admit(&metadata).map(|()| Stamp::of(&metadata)))
+        };
+        let started = Instant::now();
+        while started.elapsed() < SETTLING {
+            if let Some(before) = stamp()? {
+                let bytes = std::fs::read(&self.table.file).map_err(unreadable)?;
+                if stamp()? == Some(before) {
+                    return Ok((bytes, before));
+                }
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        Err("it is being written; try again shortly".into())
+    }
+}
+
+impl Database for Tables {
+    fn open(&self) -> Vec<Fault> {
+        let fault = |loaded: &Loaded| Some(outage(&loaded.table.name, loaded.fault.as_ref()?));
+        self.with_current(|tables| tables.iter().filter_map(fault).collect())
+    }
+
+    fn describe(&self, statement: &Arc<Statement>) -> Result<Vec<String>, Trouble> {
+        self.with_current(|tables| match self.readers.describe(statement) {
+            Err(Trouble::Rejected(..)) if obstacle(tables, statement).is_some() => {
+                Err(Trouble::Unavailable)
+            }
+            Err(Trouble::Rejected(words, about)) if words.starts_with("no such column") => {
+                let named = tables
+                    .iter()
+                    .filter(|loaded| statement.sql.contains(loaded.table.name.get_ref()));
+                let lists = named.map(|loaded| {
+                    format!("; {} has {}", loaded.table.name, loaded.columns.join(", "))
+                });
+                Err(Trouble::Rejected(words + &lists.collect::<String>(), about))
+            }
+            described => described,
+        })
+    }
+
+    fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {
+        let context = cx.clone();
+        let statements: Vec<_> = read.lookup.iter().chain([&read.statement]).cloned().collect();
+        Box::pin(cx.blocking(move || {
+            self.with_current(|tables| {
+                self.readers.read(&self.name, read, &context).map_err(|error| {
+                    let Some(fault) = statements.iter().find_map(|sql| obstacle(tables, sql))
+                    else {
+                        return error;
+                    };
+                    ToolError::failed(format!(
+                        "The data cannot be used until this is mended. {fault}."
+                    ))
+                    .because(fault)
+                })
+            })
+        }))
+    }
+}

@@ -1,0 +1,71 @@
+//! Between JSON and SQLite's values.
+
+use rusqlite::types::{Value as Sql, ValueRef};
+use serde_json::Value;
+
+use crate::exact;
+
+/// SQLite has neither booleans nor JSON, so these are known only from a column's declared type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Declared {
+    Boolean,
+    Json,
+    Other,
+    /// Computed from a data file's numbers, which were decimal.
+    ComputedDecimal,
+}
+
+impl Declared {
+    pub fn named(name: &str) -> Self {
+        match name.split(' ').next().unwrap_or_default().to_ascii_uppercase().as_str() {
+            "BOOL" | "BOOLEAN" => Self::Boolean,
+            "JSON" | "JSONB" => Self::Json,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An array goes in as JSON text, for `json_each`.
+pub fn bound(argument: Option<&Value>) -> Sql {
+    match argument {
+        None | Some(Value::Null) => Sql::Null,
+        Some(Value::Bool(flag)) => Sql::Integer(i64::from(*flag)),
+        Some(Value::Number(number)) => number
+            .as_i64()
+            .map(Sql::Integer)
+            .or(number.as_f64().map(Sql::Real))
+            .unwrap_or(Sql::Null),
+        Some(Value::String(text)) => Sql::Text(text.clone()),
+        Some(other) => Sql::Text(other.to_string()),
+    }
+}
+
+pub fn as_json(value: ValueRef, declared: Declared) -> Value {
+    match (value, declared) {
+        (ValueRef::Null, _) => Value::Null,
+        (ValueRef::Integer(flag @ (0 | 1)), Declared::Boolean) => (flag == 1).into(),
+        (ValueRef::Integer(number), _) => exact::integer(number),
+        (ValueRef::Real(number), _) if number.is_infinite() => {
+            if number > 0.0 { "Infinity" } else { "-Infinity" }.into()
+        }
+        (ValueRef::Real(number), Declared::ComputedDecimal) => without_noise(number).into(),
+        (ValueRef::Real(number), _) => number.into(),
+        (ValueRef::Text(bytes), _) => {
+            let text = String::from_utf8_lossy(bytes);
+            (declared == Declared::Json)
+                .then(|| exact::parse(&text).ok())
+                .flatten()
+                .unwrap_or_else(|| text.into())
+        }
+        // As PostgreSQL writes bytes.
+        (ValueRef::Blob(bytes), _) => format!("\\x{}", crate::wording::hex(bytes)).into(),
+    }
+}
+
+/// In binary, 0.1 + 0.2 is 0.30000000000000004. A result that differs from a far shorter decimal only
+/// past the digits that a double can vouch for is that decimal.
+fn without_noise(number: f64) -> f64 {
+    let to = |digits: usize| format!("{number:.digits$e}").parse().unwrap_or(number);
+    let short = to(11);
+    if short == to(14) { short } else { number }
+}

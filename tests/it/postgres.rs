@@ -1,0 +1,256 @@
+//! SQL tools on a real PostgreSQL. To run these:
+//! `scripts/with-postgres.sh cargo test --test it -- --ignored --test-threads 1`
+
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+use serde_json::json;
+
+use crate::support::{
+    Server, Workspace, assert_has, configured, eventually, finish, param, sql_tool,
+};
+
+const SCHEMA: &str = "create type mood as enum ('calm', 'cross');
+    create table t (id uuid, n int, mood mood, day date);
+    insert into t values ('00000000-0000-0000-0000-000000000001', 1, 'calm', '2026-01-02'), (null, 2, 'cross', null);
+    create sequence s;
+    create function wipe() returns int language sql as 'delete from t returning n'";
+
+fn variable(name: &str) -> String {
+    std::env::var(format!("TEST_POSTGRES_{name}")).expect("run this under scripts/with-postgres.sh")
+}
+
+fn psql(url: &str, sql: &str) -> String {
+    let done = finish(Command::new("psql").args([url, "-XAtc", sql]));
+    assert_eq!(done.code, 0, "{}", done.stderr);
+    done.stdout.trim().to_owned()
+}
+
+fn control(arguments: &[&str]) {
+    assert!(Command::new(variable("CTL")).args(arguments).status().unwrap().success());
+}
+
+/// The URL of a new database with the schema.
+fn database(name: &str) -> String {
+    psql(&variable("URL"), &format!("create database {name}"));
+    let url = format!("{}/{name}", variable("URL"));
+    psql(&url, SCHEMA);
+    url
+}
+
+fn config(url: &str, tools: &[String]) -> String {
+    format!("[databases.d]\npostgres = '{url}'\n{}", tools.concat())
+}
+
+fn serve(url: &str, tools: &[String]) -> (Workspace, Server) {
+    configured(&config(url, tools), &[])
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn values_are_exact() {
+    let cases = [
+        ("9007199254740993::int8", json!("9007199254740993")),
+        ("12345678901234567890.123456789", json!("12345678901234567890.123456789")),
+        ("12.50::numeric(9, 2)", json!(12.5)),
+        ("'NaN'::float8", json!("NaN")),
+        ("date '2026-01-02'", json!("2026-01-02")),
+        ("timestamp '2026-01-02 03:04:05.678901'", json!("2026-01-02T03:04:05.678901")),
+        ("timestamptz '2026-01-02 03:04:05Z'", json!("2026-01-02T12:04:05+09:00")),
+        ("true", json!(true)),
+        ("null::int", json!(null)),
+        (r#"'{"a": [9007199254740993]}'::jsonb"#, json!({"a": ["9007199254740993"]})),
+        ("array[[1, null], [3, 4]]", json!([[1, null], [3, 4]])),
+        ("'calm'::mood", json!("calm")),
+        ("interval '90 minutes'", json!("01:30:00")),
+    ];
+    let columns: Vec<_> =
+        cases.iter().enumerate().map(|(n, (sql, _))| format!("{sql} as c{n}")).collect();
+    let (_dir, server) = serve(
+        &database("exact"),
+        &[sql_tool("q", &format!("select {} -- end", columns.join(", ")), "returns = 'one'")],
+    );
+    let row = server.call("q", json!({}))["row"].clone();
+    assert_eq!(
+        row.as_object().unwrap().values().collect::<Vec<_>>(),
+        cases.iter().map(|(_, value)| value).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn arguments_are_bound_with_the_right_types() {
+    let optional = |name, kind| param(name, kind, ", optional = true");
+    let params = [
+        optional("id", "string"),
+        optional("n", "integer"),
+        optional("day", "date"),
+        param("moods", "array", ", items = 'string', optional = true"),
+    ];
+    let filter = "select n from t where (:id is null or id = :id) and (:n is null or n = :n) and (day = :day or :day is null) \
+                  and (:moods is null or mood = any(:moods)) order by n desc";
+    let echo = param("s", "string", "")
+        + &param("a", "array", ", items = 'string'")
+        + &param("x", "number", "");
+    let (_dir, server) = serve(
+        &database("bound"),
+        &[
+            sql_tool("find", filter, &params.concat()),
+            sql_tool(
+                "echo",
+                "select concat(:s, '') as s, :a as a, :x + 0.2 as x",
+                &(echo + "lookup = \"select where :s <> 'none'\""),
+            ),
+        ],
+    );
+    for (inputs, expected) in [
+        (json!({}), json!([{"n": 2}, {"n": 1}])),
+        (
+            json!({"id": "00000000-0000-0000-0000-000000000001", "day": "2026-01-02"}),
+            json!([{"n": 1}]),
+        ),
+        (json!({"moods": ["cross"], "n": 2}), json!([{"n": 2}])),
+        (json!({"n": "9007199254740993"}), json!([])),
+    ] {
+        assert_eq!(server.call("find", inputs)["rows"], expected);
+    }
+    let awkward = json!({"s": "'; drop table t; --", "a": ["a,b", "\"}\\", "NULL"], "x": 0.1});
+    assert_eq!(
+        server.call("echo", awkward.clone())["rows"],
+        json!([{"s": awkward["s"], "a": awkward["a"], "x": 0.3}])
+    );
+    assert_eq!(server.call("echo", json!({"s": "none", "a": [], "x": 0}))["outcome"], "NOT_FOUND");
+    server.try_call("find", json!({"id": "MARKER"})).assert_error(400, -32602, "Check the form");
+    server.await_log("22P02");
+    assert!(!server.log().contains("MARKER"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_database_itself_refuses_writes_and_faulty_sql() {
+    let url = database("writes");
+    for (sql, cause) in [
+        ("delete from t returning n", "read-only"),
+        ("with gone as (delete from t returning n) select * from gone", "read-only"),
+        ("select * from t for update", "read-only"),
+        ("commit; delete from t", "exactly one statement"),
+        ("select nn from t", "column \"nn\" does not exist"),
+        ("select n, n from t", "two columns are named `n`"),
+    ] {
+        let done = Workspace::new(&[("toolbooth.toml", &config(&url, &[sql_tool("w", sql, "")]))])
+            .run(&["stdio"]);
+        assert_eq!(done.code, 2, "{sql}");
+        assert_has(done.stderr, cause);
+    }
+    let hidden = [
+        "select wipe()",
+        "select nextval('s')",
+        "select set_config('transaction_read_only', 'off', false), wipe()",
+    ];
+    for sql in hidden {
+        assert_eq!(
+            serve(&url, &[sql_tool("w", sql, "")]).1.try_call("w", json!({})).json()["error"]["code"],
+            -32603,
+            "{sql}"
+        );
+    }
+    assert_eq!(psql(&url, "select count(*), bool_or(is_called) from t, s"), "2|f");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_deadline_and_max_rows_stop_the_query() {
+    let url = database("stops");
+    let (_dir, server) = serve(
+        &url,
+        &[
+            "[limits]\ncall_seconds = 1".into(),
+            sql_tool("slow", "select pg_sleep(3600)", ""),
+            sql_tool("endless", "select generate_series(1, 1e12) as n", "max_rows = 2"),
+        ],
+    );
+    server.try_call("slow", json!({})).assert_error(400, -32603, "deadline");
+    eventually("the query is gone", || {
+        psql(
+            &url,
+            "select count(*) from pg_stat_activity where application_name = 'toolbooth' and state <> 'idle'",
+        ) == "0"
+    });
+    let result = server.call("endless", json!({}));
+    assert_eq!(json!([result["rows"], result["truncated"]]), json!([[{"n": 1}, {"n": 2}], true]));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn tls_checks_the_chain_and_the_name() {
+    let (by_address, ca) = (database("tls"), variable("CA"));
+    let by_name = by_address.replace("127.0.0.1", "localhost");
+    for (url, expected) in [
+        (format!("{by_name}?sslmode=verify-full&sslrootcert={ca}"), r#""ssl":true"#),
+        (format!("{by_address}?sslmode=verify-full&sslrootcert={ca}"), "not valid for name"),
+        (format!("{by_name}?sslmode=verify-full"), "UnknownIssuer"),
+        (format!("{by_address}?sslmode=verify-ca&sslrootcert={ca}"), r#""ssl":true"#),
+        (format!("{by_address}?sslmode=require"), r#""ssl":true"#),
+        (format!("{by_address}?sslmode=disable"), r#""ssl":false"#),
+    ] {
+        let tool = sql_tool("q", "select ssl from pg_stat_ssl where pid = pg_backend_pid()", "");
+        let done =
+            Workspace::new(&[("toolbooth.toml", &config(&url, &[tool]))]).run(&["call", "q"]);
+        assert_has(done.stdout + &done.stderr, expected);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn it_starts_without_the_database_and_rides_out_a_restart_under_load() {
+    let url = database("restarts");
+    control(&["stop", "-m", "fast"]);
+    let (_dir, server) = serve(
+        &url,
+        &[sql_tool("q", "select n + :k as n from t where n = 1", &param("k", "integer", ""))],
+    );
+    server.try_call("q", json!({"k": 0})).assert_error(400, -32603, "`d` is not available");
+    control(&["start"]);
+    let (served, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
+    std::thread::scope(|scope| {
+        for _ in 0..12 {
+            scope.spawn(|| {
+                for k in (0..20_000).take_while(|_| !is_over.load(SeqCst)) {
+                    let response = server.try_call("q", json!({"k": k}));
+                    if response.status == 200 {
+                        assert_eq!(response.result()["rows"], json!([{"n": k + 1}]));
+                        served.fetch_add(1, SeqCst);
+                    } else {
+                        response.assert_error(400, -32603, "`d` is not available");
+                    }
+                }
+            });
+        }
+        for mode in ["fast", "immediate"] {
+            let target = served.load(SeqCst) + 200;
+            eventually("calls are served", || served.load(SeqCst) > target);
+            control(&["restart", "-m", mode]);
+        }
+        is_over.store(true, SeqCst);
+    });
+    (0..20).for_each(|_| assert_eq!(server.call("q", json!({"k": 1}))["rows"], json!([{"n": 2}])));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_expenses_example_passes_its_check() {
+    let (url, workspace) = (database("example"), crate::examples::copy_of("expenses"));
+    assert_eq!(
+        finish(
+            Command::new("psql")
+                .args([&url, "-Xf", "postgres.sql"])
+                .current_dir(workspace.path(""))
+        )
+        .stderr,
+        ""
+    );
+    let done =
+        finish(workspace.command(&["check", "--config", "postgres.toml"]).env("DATABASE_URL", url));
+    assert_eq!((done.code, &*done.stderr), (0, ""));
+    assert_has(done.stdout, "3 of 3");
+}

@@ -1,0 +1,231 @@
+//! SQL tools, over a SQLite file.
+
+use serde_json::json;
+
+use crate::support::{Server, Workspace, assert_has, configured, param, request, sql_tool};
+
+const DATABASE: &str = "[databases.d]\nsqlite = 'd.db'\ninit = 'd.sql'\n";
+const SCRIPT: &str = "create table t (id text, n integer, ok boolean, doc json);
+    insert into t values ('a', 1, true, '{\"big\":9007199254740993}'), ('b', 2, false, null), ('b', 3, null, '[1.5]');
+    create virtual table notes using fts5(body); insert into notes values ('a badger');";
+const ENDLESS: &str =
+    "with recursive c(n) as (select 1 union all select n + 1 from c) select n from c";
+
+fn serve(tools: &[String]) -> (Workspace, Server) {
+    configured(&(DATABASE.to_owned() + &tools.concat()), &[("d.sql", SCRIPT)])
+}
+
+#[test]
+fn each_outcome_says_what_it_is() {
+    let id = param("id", "string", "");
+    let (_dir, server) = serve(&[
+        sql_tool(
+            "one",
+            "select n from t where id = :id;",
+            &format!("{id}returns = 'one'\nnot_found = 'No {{{{ id }}}}.'"),
+        ),
+        sql_tool(
+            "many",
+            "select n from t where id = :id and n > 1",
+            &format!("{id}lookup = 'select 1 from t where id = :id'"),
+        ),
+    ]);
+    let call = |tool, id| server.call(tool, json!({"id": id}));
+    assert_eq!(call("one", "a"), json!({"outcome": "FOUND", "row": {"n": 1}}));
+    server.try_call("one", json!({"id": "b"})).assert_error(400, -32603, "More than one row");
+    assert_eq!(
+        call("many", "b"),
+        json!({"outcome": "FOUND", "rows": [{"n": 2}, {"n": 3}], "count": 2, "truncated": false})
+    );
+    assert_eq!(
+        call("many", "a"),
+        json!({"outcome": "FOUND", "rows": [], "count": 0, "truncated": false})
+    );
+    assert_eq!(call("many", "z")["outcome"], "NOT_FOUND");
+    for text in ["z", "' or 1=1 --", "{{ 6 * 7 }} <b>"] {
+        assert_eq!(
+            call("one", text),
+            json!({"outcome": "NOT_FOUND", "message": format!("No {text}.")})
+        );
+    }
+}
+
+#[test]
+fn values_are_exact() {
+    let sql = "select ok, doc, null as none, 9007199254740993 as big, 0.1 as tenth, x'00ff' as bytes, '2026-01-02 03:04' as at from t where n = 1";
+    let (_dir, server) = serve(&[sql_tool("all", sql, "returns = 'one'")]);
+    let row = json!({"ok": true, "doc": {"big": "9007199254740993"}, "none": null, "big": "9007199254740993", "tenth": 0.1, "bytes": "\\x00ff", "at": "2026-01-02 03:04"});
+    assert_eq!(server.call("all", json!({}))["row"], row);
+}
+
+#[test]
+fn arrays_optional_arguments_and_full_text_work() {
+    let params =
+        param("ns", "array", ", items = 'integer'") + &param("ok", "boolean", ", optional = true");
+    let (_dir, server) = serve(&[
+        sql_tool(
+            "some",
+            "select n from t where n in (select value from json_each(:ns)) and (:ok is null or ok = :ok)",
+            &params,
+        ),
+        sql_tool("text", "select body from notes where notes match :q", &param("q", "string", "")),
+    ]);
+    assert_eq!(server.call("some", json!({"ns": [1, 2]}))["count"], 2);
+    assert_eq!(
+        server.call("some", json!({"ns": "[1, 2]", "ok": "false"}))["rows"],
+        json!([{"n": 2}])
+    );
+    assert_eq!(server.call("text", json!({"q": "badger"}))["count"], 1);
+    let failed = server.try_call("text", json!({"q": "MARKER:\""}));
+    failed.assert_error(400, -32603, "could not run the query");
+    server.try_call("text", json!({"q": "MARKER:x"})).assert_error(
+        400,
+        -32603,
+        "could not run the query",
+    );
+    server.call("server_clock", json!({}));
+    server.await_log("server_clock");
+    assert!(!server.log().contains("MARKER"), "{}", server.log());
+}
+
+#[test]
+fn reading_stops_at_max_rows_or_the_size_limit() {
+    let wide = format!("select printf('%.1000c', 'x') as text from ({ENDLESS})");
+    let (_dir, server) = serve(&[
+        sql_tool("three", ENDLESS, "max_rows = 3"),
+        sql_tool("wide", &wide, ""),
+        sql_tool("all", "select n from t", "max_rows = 3"),
+    ]);
+    for (tool, count, truncated) in [("three", 3, true), ("wide", 31, true), ("all", 3, false)] {
+        let result = server.call(tool, json!({}));
+        assert_eq!(
+            json!([result["count"], result["rows"].as_array().unwrap().len(), result["truncated"]]),
+            json!([count, count, truncated])
+        );
+    }
+}
+
+#[test]
+fn the_deadline_stops_the_query() {
+    let (workspace, server) = serve(&[
+        "[limits]\ncall_seconds = 0.2".into(),
+        sql_tool("slow", &format!("select count(*) from t, ({ENDLESS})"), ""),
+    ]);
+    server.try_call("slow", json!({})).assert_error(400, -32603, "deadline");
+    // A query that still ran would hold its lock for ever.
+    let writer = rusqlite::Connection::open(workspace.path("d.db")).unwrap();
+    writer.busy_timeout(crate::support::PATIENCE).unwrap();
+    writer.execute_batch("begin exclusive; commit").unwrap();
+}
+
+#[test]
+fn every_constraint_is_published_and_enforced() {
+    let params = [
+        param("s", "string", r", pattern = '^\d+$', default = '1'"),
+        param("i", "integer", ", enum = [1, 2], optional = true"),
+        param("x", "number", ", minimum = 0.5, maximum = 2, optional = true"),
+        param("d", "date", ", default = 2026-01-02"),
+        param("a", "array", ", items = { type = 'string' }, enum = ['p', 'q'], optional = true"),
+    ];
+    let (_dir, server) = serve(&[sql_tool(
+        "echo",
+        "select :s as s, :i as i, :x as x, :d as d, :a as a",
+        &params.concat(),
+    )]);
+    let tools = server.post(request("tools/list", json!({}))).result();
+    let about = "A test.";
+    let properties = json!({
+        "s": {"type": "string", "description": about, "default": "1", "pattern": r"^\d+$"},
+        "i": {"type": "integer", "description": about, "enum": [1, 2]},
+        "x": {"type": "number", "description": about, "minimum": 0.5, "maximum": 2},
+        "d": {"type": "string", "format": "date", "description": about, "default": "2026-01-02"},
+        "a": {"type": "array", "items": {"type": "string", "enum": ["p", "q"]}, "description": about},
+    });
+    assert_eq!(
+        tools["tools"][1]["inputSchema"],
+        json!({"type": "object", "properties": properties})
+    );
+    assert_eq!(
+        server.call("echo", json!({"x": 2}))["rows"],
+        json!([{"s": "1", "i": null, "x": 2, "d": "2026-01-02", "a": null}])
+    );
+    for (inputs, cause) in [
+        (json!({"s": "１"}), "must match"),
+        (json!({"s": "1\n"}), "must match"),
+        (json!({"i": 3}), "one of [1,2]"),
+        (json!({"x": 0.4}), "at least 0.5"),
+        (json!({"x": 2.1}), "at most 2"),
+        (json!({"d": "2026-13-01"}), "YYYY-MM-DD"),
+        (json!({"a": ["p", "z"]}), "cannot be `z`"),
+    ] {
+        server.try_call("echo", inputs).assert_error(400, -32602, cause);
+    }
+}
+
+const WRITES: [&str; 7] = [
+    "delete from t returning id",
+    "with x as (select 1) update t set n = 0",
+    "create temp table x (a)",
+    "attach 'made.db' as made",
+    "vacuum into 'made.db'",
+    "pragma journal_mode = wal",
+    "begin",
+];
+
+#[test]
+fn a_statement_that_writes_is_a_config_error() {
+    for sql in WRITES {
+        let workspace = Workspace::new(&[
+            ("d.sql", SCRIPT),
+            ("toolbooth.toml", &(DATABASE.to_owned() + &sql_tool("w", sql, ""))),
+        ]);
+        let done = workspace.run(&["stdio"]);
+        assert_eq!(done.code, 2, "{sql}");
+        assert_has(done.stderr, "read-only");
+    }
+}
+
+#[test]
+fn a_database_that_comes_late_is_served_and_is_read_only_all_the_same() {
+    let tools: String =
+        WRITES.iter().enumerate().map(|(n, sql)| sql_tool(&format!("w{n}"), sql, "")).collect();
+    let tools = tools
+        + &sql_tool("count", "select count(*) as n from t", "")
+        + &sql_tool("twice", "select n, n from t", "");
+    let (workspace, server) = configured(&format!("[databases.d]\nsqlite = 'd.db'\n{tools}"), &[]);
+    server.try_call("count", json!({})).assert_error(400, -32603, "`d` is not available");
+    let put = |script: &str| {
+        rusqlite::Connection::open(workspace.path("new.db"))
+            .unwrap()
+            .execute_batch(script)
+            .unwrap();
+        std::fs::rename(workspace.path("new.db"), workspace.path("d.db")).unwrap();
+    };
+    put(SCRIPT);
+    let before = std::fs::read(workspace.path("d.db")).unwrap();
+    for tool in (0..WRITES.len()).map(|n| format!("w{n}")).chain(["twice".into()]) {
+        assert_eq!(server.try_call(&tool, json!({})).json()["error"]["code"], -32603, "{tool}");
+    }
+    assert!(
+        before == std::fs::read(workspace.path("d.db")).unwrap()
+            && !workspace.path("made.db").exists()
+    );
+    assert_eq!(server.call("count", json!({}))["rows"][0]["n"], 3);
+    put("create table t (n)");
+    assert_eq!(server.call("count", json!({}))["rows"][0]["n"], 0);
+}
+
+#[test]
+fn the_init_script_runs_once_and_a_failed_one_leaves_nothing() {
+    let config = DATABASE.to_owned() + &sql_tool("count", "select count(*) as n from t", "");
+    let workspace = Workspace::new(&[
+        ("toolbooth.toml", &config),
+        ("d.sql", "create table t (n); insert into nowhere values (1);"),
+    ]);
+    assert_has(workspace.run(&["call", "count"]).stderr, "no such table: nowhere");
+    assert_eq!(std::fs::read_dir(workspace.path("")).unwrap().count(), 2);
+    for script in [SCRIPT, "not even SQL"] {
+        workspace.write("d.sql", script);
+        assert_has(workspace.run(&["call", "count"]).stdout, r#"[{"n":3}]"#);
+    }
+}
