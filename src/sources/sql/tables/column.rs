@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rusqlite::types::Value;
 
 use super::grid::Cell;
+use super::usage::Use;
 use super::{dates, numbers};
 use crate::config::{ColumnType, DateOrder, DecimalMark, Table};
 use crate::exact;
@@ -20,8 +21,7 @@ type Witness = Option<(usize, String)>;
 pub struct Survey {
     pub name: String,
     pub declared: Option<ColumnType>,
-    /// Whether the SQL adds it up, or compares or sorts it by size.
-    pub is_computed: bool,
+    pub used_as: Use,
     /// Whether the SQL reads it at all.
     pub is_used: bool,
     counts: Counts,
@@ -88,7 +88,7 @@ impl Survey {
     fn take_number(&mut self, row: usize, cell: &Cell) {
         let (text, is_typed) = (cell.text(), matches!(cell, Cell::Number(_)));
         let wants_numbers = matches!(self.declared, Some(ColumnType::Integer | ColumnType::Number))
-            || self.is_computed;
+            || self.used_as > Use::Shown;
         if matches!(cell, Cell::Text(_)) && !wants_numbers {
             return;
         }
@@ -144,7 +144,7 @@ impl Survey {
                 let is_plain = has_points
                     && self.doubts[usize::from(self.declared != Some(ColumnType::Integer))]
                         .is_none();
-                let is_moot = self.declared.is_none() && !self.is_computed;
+                let is_moot = self.declared.is_none() && self.used_as == Use::Shown;
                 let cure = "set decimal = \".\" or decimal = \",\" for this table";
                 let proved = || {
                     self.notation(
@@ -180,12 +180,14 @@ impl Survey {
         let Counts { values, booleans, json, integers, decimals, codes, spelled, placeholders } =
             self.counts;
         let numbers = integers + decimals + spelled;
-        let is_meant =
-            self.is_computed && numbers > 0 && (numbers + codes + placeholders) * 2 >= values;
+        let is_meant = self.used_as > Use::Shown
+            && numbers > 0
+            && (numbers + codes + placeholders) * 2 >= values;
         match values {
             0 => ColumnType::Text,
             _ if booleans == values => ColumnType::Boolean,
             _ if json == values => ColumnType::Json,
+            _ if self.used_as == Use::Calculated && numbers + codes > 0 => ColumnType::Number,
             _ if codes > 0 && spelled == 0 => ColumnType::Text,
             _ if integers + decimals == values || is_meant => ColumnType::Number,
             _ => ColumnType::Text,
@@ -275,7 +277,14 @@ impl Column {
             .split_once('.')
             .filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
         let integer = whole.map_or(&*text, |(whole, _)| whole).parse().ok();
-        integer.map(Value::Integer).or_else(|| exact::as_double(&text).map(Value::Real))
+        integer.map(Value::Integer).or_else(|| {
+            let number = exact::as_double(&text)?;
+            // `1.1300E+04` has every digit, while `1.23E+11` is what Excel leaves of a longer number.
+            let mantissa = cell.text().split(['e', 'E']).next()?;
+            let digits = mantissa.bytes().filter(u8::is_ascii_digit).count().min(15);
+            let is_whole = number.fract() == 0.0 && number.abs() < 10_f64.powi(digits as i32);
+            Some(if is_whole { Value::Integer(number as i64) } else { Value::Real(number) })
+        })
     }
 }
 

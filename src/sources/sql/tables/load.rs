@@ -122,8 +122,8 @@ impl Load<'_> {
                 self.usage.column_name(self.table, text)
             };
             survey.declared = usage::declaration(self.table, text).map(|(_, kind)| *kind);
-            (survey.is_computed, survey.is_used) =
-                (self.usage.computes_with(text), self.usage.gives(self.table, text));
+            (survey.used_as, survey.is_used) =
+                (self.usage.use_of(text), self.usage.gives(self.table, text));
             if let Some(earlier) = seen.insert(usage::key(&survey.name), text) {
                 return Err(format!(
                     "its header has both `{earlier}` and `{text}`, which are one name; rename one"

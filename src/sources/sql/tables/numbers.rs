@@ -67,7 +67,8 @@ impl Written {
             }
             [] => false,
         };
-        let is_exponent = exponent.is_empty() || exponent[1..].parse::<i16>().is_ok();
+        let is_exponent =
+            exponent.is_empty() || groups.len() == 1 && exponent[1..].parse::<i16>().is_ok();
         (is_grouped && is_exponent && (fraction.is_empty() || is_digits(fraction))).then(|| {
             let (whole, fraction) = (groups.concat(), fraction.trim_end_matches('0'));
             let whole = Some(whole.trim_start_matches('0'))

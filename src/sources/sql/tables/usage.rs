@@ -1,20 +1,32 @@
 //! What the tools' SQL says about a file's columns: how it spells them, and which it computes with.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::config::{ColumnType, Table};
 use crate::sources::sql::lexer::{self, Dialect, Kind, Token};
 
-const NUMERIC_FUNCTIONS: [&str; 8] = ["sum", "total", "avg", "min", "max", "round", "abs", "cast"];
-const NUMERIC_OPERATORS: [&str; 8] = ["+", "-", "*", "/", "%", "<", ">", "between"];
+/// The functions and operators that put a column to each use.
+const SIGNS: [(Use, &[&str], &[&str]); 2] = [
+    (Use::Calculated, &["sum", "total", "avg", "round", "abs"], &["+", "-", "*", "/", "%"]),
+    (Use::Ordered, &["min", "max", "cast", "coalesce", "ifnull"], &["<", ">", "between"]),
+];
+
+/// How much it matters that a column's numbers are stored as numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    #[default]
+    Shown,
+    Ordered,
+    Calculated,
+}
 
 /// Names are held as their [`key`].
 #[derive(Default)]
 pub struct Usage {
     spellings: HashMap<String, Vec<String>>,
-    computed: HashSet<String>,
+    uses: HashMap<String, Use>,
     has_star: bool,
 }
 
@@ -44,8 +56,8 @@ impl Usage {
         self.has_star || self.knows(table, header)
     }
 
-    pub fn computes_with(&self, header: &str) -> bool {
-        self.computed.contains(&key(header))
+    pub fn use_of(&self, header: &str) -> Use {
+        self.uses.get(&key(header)).copied().unwrap_or_default()
     }
 
     /// `Employee ID` is `employee_id`, unless the SQL or the config spells it otherwise.
@@ -66,46 +78,50 @@ impl Usage {
         let is_at = |at: usize, words: &[&str]| {
             tokens.get(at).is_some_and(|token| words.iter().any(|word| token.is(word)))
         };
-        // For each open parenthesis, whether it holds what is added up or compared by size.
-        let mut open = vec![false];
+        let by_function = |at| {
+            SIGNS
+                .iter()
+                .find(|(_, functions, _)| is_at(at, functions))
+                .map_or(Use::Shown, |sign| sign.0)
+        };
+        let by_operator = |at| {
+            SIGNS
+                .iter()
+                .find(|(_, _, operators)| is_at(at, operators))
+                .map_or(Use::Shown, |sign| sign.0)
+        };
+        // The use of whatever stands in each open parenthesis.
+        let mut open = vec![Use::Shown];
         let mut aliases = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
-            let (before, is_numeric) = (at.wrapping_sub(1), open.last() == Some(&true));
+            let (before, around) = (at.wrapping_sub(1), open.last().copied().unwrap_or_default());
             self.has_star |= token.is("*") && is_at(before, &["select", "distinct", ",", "."]);
             if token.is("(") {
-                open.push(
-                    is_numeric
-                        || is_at(before, &NUMERIC_FUNCTIONS)
-                        || is_at(before, &["coalesce", "ifnull"]),
-                );
+                open.push(around.max(by_function(before)));
             } else if token.is(")") {
                 open.pop();
             } else if let Some(level) = open.last_mut().filter(|_| is_at(at, &["order", "select"]))
             {
-                *level = token.is("order");
+                *level = if token.is("order") { Use::Ordered } else { Use::Shown };
             } else if token.kind == Kind::Word && is_at(before, &["as"]) {
-                aliases.extend(
-                    tokens
-                        .get(at.wrapping_sub(2))
-                        .map(|column| (key(column.text), key(token.text))),
-                );
+                aliases
+                    .extend(tokens.get(at.wrapping_sub(2)).map(|column| (column.text, token.text)));
             } else if token.kind == Kind::Word {
                 self.spellings.entry(key(token.text)).or_default().push(token.text.to_owned());
+                // A test of equality, as in `sum(case when code = …)`, does no arithmetic.
+                let around =
+                    if is_at(at + 1, &["=", "in", "like", "is"]) { Use::Shown } else { around };
                 // The operator may stand before a table's name, or be the first half of `>=`.
                 let start = if is_at(before, &["."]) { at.wrapping_sub(3) } else { before };
                 let start = if is_at(start, &["="]) { start.wrapping_sub(1) } else { start };
-                if is_numeric
-                    || is_at(start, &NUMERIC_OPERATORS)
-                    || is_at(at + 1, &NUMERIC_OPERATORS)
-                {
-                    self.computed.insert(key(token.text));
-                }
+                self.note(token.text, around.max(by_operator(start)).max(by_operator(at + 1)));
             }
         }
-        for (column, alias) in aliases {
-            if self.computed.contains(&alias) {
-                self.computed.insert(column);
-            }
-        }
+        aliases.into_iter().for_each(|(column, alias)| self.note(column, self.use_of(alias)));
+    }
+
+    fn note(&mut self, name: &str, used: Use) {
+        let known = self.uses.entry(key(name)).or_default();
+        *known = used.max(*known);
     }
 }
