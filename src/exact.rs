@@ -1,6 +1,8 @@
 //! JSON numbers that no client will round: any that a double cannot hold becomes a string.
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use std::marker::PhantomData;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -54,11 +56,13 @@ fn value(raw: &RawValue, depth: usize) -> serde_json::Result<Value> {
 }
 
 /// An object's members in order, repeats included, with their values unparsed.
-pub fn members(object: &RawValue) -> serde_json::Result<Vec<(String, &RawValue)>> {
-    struct Members;
+pub fn members<'a, Name: Deserialize<'a>>(
+    object: &'a RawValue,
+) -> serde_json::Result<Vec<(Name, &'a RawValue)>> {
+    struct Members<Name>(PhantomData<Name>);
 
-    impl<'a> Visitor<'a> for Members {
-        type Value = Vec<(String, &'a RawValue)>;
+    impl<'a, Name: Deserialize<'a>> Visitor<'a> for Members<Name> {
+        type Value = Vec<(Name, &'a RawValue)>;
 
         fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
             formatter.write_str("an object")
@@ -69,7 +73,7 @@ pub fn members(object: &RawValue) -> serde_json::Result<Vec<(String, &RawValue)>
         }
     }
 
-    object.deserialize_map(Members)
+    object.deserialize_map(Members(PhantomData))
 }
 
 #[cfg(test)]

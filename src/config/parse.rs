@@ -90,21 +90,18 @@ fn drop_entry(root: &mut DeTable, span: &Range<usize>) -> Option<String> {
 }
 
 fn holder<'a>(table: &DeTable<'a>, span: &Range<usize>) -> Option<Spanned<toml::de::DeString<'a>>> {
-    let holds = |value: &Spanned<DeValue>| {
-        value.span().contains(&span.start)
-            || value.get_ref().as_table().is_some_and(|inner| holder(inner, span).is_some())
-            || value.get_ref().as_array().is_some_and(|items| {
-                items.iter().any(|item| {
-                    item.span().contains(&span.start)
-                        || item
-                            .get_ref()
-                            .as_table()
-                            .is_some_and(|inner| holder(inner, span).is_some())
-                })
-            })
-    };
-    table
-        .iter()
-        .find(|(key, value)| key.span() == *span || holds(value))
+    let mut entries = table.iter();
+    entries
+        .find(|(key, value)| key.span() == *span || holds(value, span))
         .map(|(key, _)| key.clone())
+}
+
+/// A table's own span is only its header, so its contents are searched too.
+fn holds(value: &Spanned<DeValue>, span: &Range<usize>) -> bool {
+    value.span().contains(&span.start)
+        || match value.get_ref() {
+            DeValue::Table(table) => holder(table, span).is_some(),
+            DeValue::Array(items) => items.iter().any(|item| holds(item, span)),
+            _ => false,
+        }
 }

@@ -40,13 +40,9 @@ impl Answers {
         self.returns
     }
 
-    /// How many rows it takes to answer, and to know whether there are more.
-    pub fn rows_needed(&self) -> usize {
-        if self.returns == Some(Returns::One) { 2 } else { self.max_rows + 1 }
-    }
-
     pub fn no_rows_yet(&self, cx: &Context) -> Rows {
-        Rows { rows: Vec::new(), most: self.rows_needed() - 1, room: cx.room(), is_cut: false }
+        let most = if self.returns == Some(Returns::One) { 1 } else { self.max_rows };
+        Rows { rows: Vec::new(), most, room: cx.room(), is_cut: false }
     }
 
     pub fn of(
@@ -85,6 +81,11 @@ impl Answers {
 }
 
 impl Rows {
+    /// How many it takes to answer, and to know whether there are more.
+    pub fn needed(&self) -> usize {
+        self.most + 1
+    }
+
     /// Returns whether more are wanted.
     pub fn push(&mut self, row: Value) -> bool {
         match self.room.checked_sub(json_len(&row) + 1).filter(|_| self.rows.len() < self.most) {

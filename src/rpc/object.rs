@@ -1,10 +1,8 @@
 //! A JSON object read one level deep, whose values stay unparsed until they are asked for.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// Every error is a cause that names the member; the caller chooses the error code.
@@ -20,7 +18,9 @@ impl<'a> Object<'a> {
         if !raw.get().starts_with('{') {
             return Err(format!("{what} must be an object"));
         }
-        raw.deserialize_map(Members).map_err(|error| format!("{what} has a bad name: {error}"))
+        crate::exact::members(raw)
+            .map(Self)
+            .map_err(|error| format!("{what} has a bad name: {error}"))
     }
 
     /// A member, even a null one. A repeated name is refused, since a proxy may have read the other.
@@ -52,19 +52,5 @@ impl<'a> Object<'a> {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(key, _)| &*key.0)
-    }
-}
-
-struct Members;
-
-impl<'a> Visitor<'a> for Members {
-    type Value = Object<'a>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Object<'a>, M::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Object)
     }
 }

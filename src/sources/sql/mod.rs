@@ -34,7 +34,6 @@ struct Read {
     statement: Arc<Statement>,
     arguments: Arguments,
     rows: Rows,
-    rows_needed: usize,
 }
 
 enum Trouble {
@@ -161,7 +160,6 @@ impl Tool for SqlTool {
                 statement: self.statement.clone(),
                 arguments: arguments.clone(),
                 rows: self.answers.no_rows_yet(cx),
-                rows_needed: self.answers.rows_needed(),
             };
             match self.database.clone().read(read, cx).await? {
                 Some(rows) => self.answers.of(rows, &arguments),

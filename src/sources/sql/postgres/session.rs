@@ -79,7 +79,7 @@ impl Session {
             }
             None => None,
         };
-        let query = self.prepare(&read.statement, read.rows_needed).await?;
+        let query = self.prepare(&read.statement, read.rows.needed()).await?;
         if let Some(name) = repeated(&query.columns) {
             return Err(Failure::RepeatedColumn(name.clone()));
         }

@@ -63,7 +63,7 @@ fn rows_in(value: &RawValue) -> Result<Vec<&RawValue>, String> {
     let is_rows = |raw: &&RawValue| {
         raw.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
     };
-    let inner = exact::members(value)
+    let inner = exact::members::<String>(value)
         .unwrap_or_default()
         .into_iter()
         .map(|(_, value)| value)
