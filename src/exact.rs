@@ -55,6 +55,14 @@ fn value(raw: &RawValue, depth: usize) -> serde_json::Result<Value> {
     }
 }
 
+/// A member by its name, or a nested one such as `owner.name`.
+pub fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    object.get(name).or_else(|| {
+        let (first, rest) = name.split_once('.')?;
+        rest.split('.').try_fold(object.get(first)?, |value, step| value.get(step))
+    })
+}
+
 /// An object's members in order, repeats included, with their values unparsed.
 pub fn members<'a, Name: Deserialize<'a>>(
     object: &'a RawValue,

@@ -1,21 +1,25 @@
 //! toolbooth serves a team's documents and tools to AI assistants over MCP, and to scripts over
 //! plain JSON-RPC. `docs/architecture.md` shows the way of a request through these modules.
+//!
+#![doc = include_str!("../docs/extending.md")]
 
-pub mod access;
+mod access;
 pub mod app;
 pub mod cli;
 pub mod config;
 mod declared;
 mod exact;
 mod folder;
+mod kept;
+mod lock;
 mod net;
-pub mod observe;
+mod observe;
 mod paging;
-pub mod protocol;
+mod protocol;
 mod random;
 pub mod registry;
-pub mod rpc;
+mod rpc;
 mod sources;
-pub mod transport;
+mod transport;
 mod uri;
 mod wording;

@@ -1,10 +1,11 @@
-//! What connections to other machines share: the certificates they trust, and what is local.
+//! What connections to other machines share: the certificates they trust, what is local, and HTTP.
 
 use std::sync::{Arc, LazyLock};
 
 use rustls::client::ClientConfig;
 use rustls::crypto::CryptoProvider;
 use rustls::{ConfigBuilder, RootCertStore, WantsVerifier};
+use url::Url;
 
 /// The system's, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Read at the first use.
 pub fn system_roots() -> Arc<RootCertStore> {
@@ -35,4 +36,37 @@ pub fn is_loopback(host: &str) -> bool {
     let address = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
     host.eq_ignore_ascii_case("localhost")
         || address.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+}
+
+/// Whether nobody on the way can alter what comes from this URL.
+pub fn is_protected(url: &Url) -> bool {
+    url.scheme() == "https" || url.scheme() == "http" && url.host_str().is_some_and(is_loopback)
+}
+
+/// A client for the origin of `url`.
+pub fn http_client(url: &Url) -> reqwest::ClientBuilder {
+    let is_tls = url.scheme() == "https";
+    let roots = if is_tls { system_roots() } else { Arc::new(RootCertStore::empty()) };
+    let tls = tls_builder().with_root_certificates(roots).with_no_client_auth();
+    let builder = reqwest::Client::builder()
+        .tls_backend_preconfigured(tls)
+        .user_agent(concat!("toolbooth/", env!("CARGO_PKG_VERSION")))
+        .referer(false);
+    if url.host_str().is_some_and(is_loopback) { builder.no_proxy() } else { builder }
+}
+
+/// `None` for a body of more than `limit` bytes.
+pub async fn body(
+    mut response: reqwest::Response,
+    limit: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    let announced = response.content_length().unwrap_or(0);
+    while announced <= limit as u64 && body.len() <= limit {
+        match response.chunk().await? {
+            Some(chunk) => body.extend_from_slice(&chunk),
+            None => return Ok(Some(body)),
+        }
+    }
+    Ok(None)
 }

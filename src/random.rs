@@ -1,8 +1,12 @@
 //! Random identifiers.
 
-/// `N` bytes from the operating system's generator, in hexadecimal.
-pub fn hex<const N: usize>() -> String {
+/// From the operating system's generator.
+pub fn bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system has a random generator");
-    crate::wording::hex(&bytes)
+    bytes
+}
+
+pub fn hex<const N: usize>() -> String {
+    crate::wording::hex(&bytes::<N>())
 }

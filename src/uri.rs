@@ -15,3 +15,8 @@ pub fn encode(text: &str) -> impl std::fmt::Display {
 pub fn decode(text: &str) -> Cow<'_, str> {
     percent_decode_str(text).decode_utf8_lossy()
 }
+
+/// A path as the value of a template's `{+path}`, which a client expands without escaping these.
+pub fn as_variable(path: String) -> String {
+    path.replace('%', "%25").replace('#', "%23").replace('?', "%3F")
+}

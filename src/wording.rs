@@ -54,11 +54,13 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// The text with its control characters written out, but for those to `keep`.
+/// The text with whatever could break or reorder a line written out, but for what to `keep`.
 pub fn escaped(text: &str, keep: &[char]) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        match c.is_control() && !keep.contains(&c) {
+        let steers =
+            c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match steers && !keep.contains(&c) {
             true => escaped.extend(c.escape_default()),
             false => escaped.push(c),
         }

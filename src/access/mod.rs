@@ -1,27 +1,76 @@
-//! Who may reach the HTTP endpoints.
+//! Who gets in over HTTP, as whom, and how much they may ask for.
 
+mod issuer;
+mod oauth;
+mod quota;
 mod site;
 
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::config::Server;
+use crate::config::Config;
+use crate::registry::Caller;
 use crate::wording::quoted;
 use site::Authority;
 
-#[derive(Debug)]
+pub use issuer::Issuer;
+pub use oauth::OAuth;
+pub use quota::{Place, Places, Quota, Quotas};
+
+/// The default lets in nobody.
+#[derive(Default)]
 pub struct Gate {
-    key: Option<Key>,
+    keys: Vec<(KeyDigest, Arc<Caller>)>,
+    pub oauth: Option<OAuth>,
+    /// Who a request with no credentials is, where it needs none.
+    stranger: Option<Arc<Caller>>,
+    quotas: Arc<Quotas>,
     allowed_origins: Vec<String>,
     allowed_hosts: Vec<String>,
 }
 
+/// What a gate takes from the process, and so does not change with the config.
+#[derive(Clone, Default)]
+pub struct Door {
+    pub key: Option<String>,
+    /// Once set, it stays: taking the last key away must not let everybody in.
+    pub is_locked: bool,
+    pub quotas: Arc<Quotas>,
+}
+
+type KeyDigest = [u8; 32];
+
 /// The headers that decide whether a request gets in.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Credentials<'a> {
     pub host: Option<&'a [u8]>,
     pub origin: Option<&'a [u8]>,
     pub authorization: Option<&'a [u8]>,
+}
+
+/// That a caller got in, and how. A stream shows it to each new gate.
+#[derive(Clone)]
+pub struct Pass {
+    pub caller: Arc<Caller>,
+    /// Of an authenticated caller.
+    pub quota: Option<Arc<Quota>>,
+    proof: Proof,
+}
+
+#[derive(Clone)]
+enum Proof {
+    /// The caller started this process.
+    Process,
+    Nothing,
+    Key(KeyDigest),
+    Token {
+        issuer: Arc<Issuer>,
+        expires: SystemTime,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -29,43 +78,95 @@ pub enum Denial {
     /// With a message that names the setting.
     Forbidden(String),
     NoKey,
-    WrongKey,
+    /// With the cause, which quotes nothing of the key or token.
+    Invalid(&'static str),
+    /// The issuer's keys could never be fetched.
+    CannotTell,
 }
 
 impl Gate {
-    pub fn new(server: &Server, key: Option<&str>) -> Self {
+    pub fn new(config: &Config, door: &Door, oauth: Option<OAuth>) -> Self {
+        let own = door.key.iter().map(|key| (digest(key), Caller::with_every_scope("key")));
+        let named = config.keys.iter().map(|key| {
+            let caller = Caller::new(format!("key:{}", key.name), key.scopes.clone());
+            (key.sha256, caller.claiming(Map::from_iter([("sub".into(), json!(key.name))])))
+        });
+        let stranger = match config.server.no_auth {
+            true => Caller::new("anonymous".into(), Vec::new()),
+            false => Caller::local(),
+        };
         Self {
-            key: key.map(|key| Key::of(key.as_bytes())),
-            allowed_origins: server.allowed_origins.clone(),
-            allowed_hosts: server.allowed_hosts.clone(),
+            keys: named.chain(own).map(|(digest, caller)| (digest, caller.into())).collect(),
+            oauth,
+            stranger: (!door.is_locked).then(|| stranger.into()),
+            quotas: door.quotas.clone(),
+            allowed_origins: config.server.allowed_origins.clone(),
+            allowed_hosts: config.server.allowed_hosts.clone(),
         }
     }
 
-    pub fn admit(&self, request: Credentials) -> Result<(), Denial> {
+    pub async fn admit(&self, request: Credentials<'_>) -> Result<Pass, Denial> {
         let host = String::from_utf8_lossy(request.host.unwrap_or_default());
         let authority = Authority::parse(&host);
         if let Some(origin) = request.origin.map(String::from_utf8_lossy)
-            && !self.allows_origin(&origin, authority)
+            && !self.lists_origin(&origin)
+            && !Authority::of_origin(&origin).zip(authority).is_some_and(|(own, host)| own.is(host))
         {
             return Err(Denial::Forbidden(format!(
                 "the Origin {} is not in server.allowed_origins",
                 quoted(&origin)
             )));
         }
-        match &self.key {
-            Some(key) => key.check(request.authorization),
+        match &self.stranger {
+            None => self.authenticate(request.authorization).await,
             // With no key, only the name tells a local caller from a page that has rebound its DNS.
-            None if authority.is_some_and(|host| self.allows_host(host)) => Ok(()),
-            None => Err(Denial::Forbidden(format!(
+            Some(caller) if authority.is_some_and(|host| self.allows_host(host)) => {
+                Ok(Pass { caller: caller.clone(), quota: None, proof: Proof::Nothing })
+            }
+            Some(_) => Err(Denial::Forbidden(format!(
                 "the Host {} is neither loopback nor in server.allowed_hosts",
                 quoted(&host)
             ))),
         }
     }
 
-    fn allows_origin(&self, origin: &str, host: Option<Authority>) -> bool {
+    /// Who the holder of a pass is now, if they would still get in.
+    pub fn renew(&self, pass: &Pass) -> Option<Arc<Caller>> {
+        match &pass.proof {
+            Proof::Process => Some(pass.caller.clone()),
+            Proof::Nothing => self.stranger.clone(),
+            Proof::Key(digest) => self.holder(digest).cloned(),
+            Proof::Token { issuer, expires } => {
+                let is_trusted = Arc::ptr_eq(issuer, &self.oauth.as_ref()?.issuer);
+                (is_trusted && SystemTime::now() < *expires).then(|| pass.caller.clone())
+            }
+        }
+    }
+
+    pub fn lists_origin(&self, origin: &str) -> bool {
         self.allowed_origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
-            || Authority::of_origin(origin).zip(host).is_some_and(|(origin, host)| origin.is(host))
+    }
+
+    async fn authenticate(&self, authorization: Option<&[u8]>) -> Result<Pass, Denial> {
+        let (_, token) = authorization
+            .and_then(|header| header.split_at_checked("Bearer ".len()))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"Bearer "))
+            .ok_or(Denial::NoKey)?;
+        let (token, key) = (token.trim_ascii(), digest(token.trim_ascii()));
+        let (caller, proof) = match (self.holder(&key), &self.oauth) {
+            (Some(caller), _) => (caller.clone(), Proof::Key(key)),
+            (None, Some(oauth)) => {
+                let (caller, expires) = oauth.verify(token).await?;
+                (caller.into(), Proof::Token { issuer: oauth.issuer.clone(), expires })
+            }
+            (None, None) => return Err(Denial::Invalid("the bearer key is wrong")),
+        };
+        Ok(Pass { quota: Some(self.quotas.of(&caller.id)), caller, proof })
+    }
+
+    /// Digests are compared, so that it takes the same time whatever the keys' lengths.
+    fn holder(&self, digest: &KeyDigest) -> Option<&Arc<Caller>> {
+        self.keys.iter().find(|(known, _)| known.ct_eq(digest).into()).map(|(_, caller)| caller)
     }
 
     fn allows_host(&self, host: Authority) -> bool {
@@ -74,26 +175,24 @@ impl Gate {
     }
 }
 
-/// A digest, so that comparing takes the same time whatever the lengths.
-struct Key([u8; 32]);
-
-impl Key {
-    fn of(key: &[u8]) -> Self {
-        Self(Sha256::digest(key).into())
+impl Pass {
+    /// For whoever started this process.
+    pub fn of_process(caller: Caller) -> Self {
+        Self { caller: caller.into(), quota: None, proof: Proof::Process }
     }
 
-    fn check(&self, authorization: Option<&[u8]>) -> Result<(), Denial> {
-        let (_, token) = authorization
-            .and_then(|header| header.split_at_checked("Bearer ".len()))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"Bearer "))
-            .ok_or(Denial::NoKey)?;
-        let matches = self.0.ct_eq(&Self::of(token.trim_ascii()).0);
-        if matches.into() { Ok(()) } else { Err(Denial::WrongKey) }
+    /// How long its token holds. A caller with a token can also go and get one with more scopes.
+    pub fn token_life(&self) -> Option<Duration> {
+        let Proof::Token { expires, .. } = &self.proof else { return None };
+        Some(expires.duration_since(SystemTime::now()).unwrap_or_default())
+    }
+
+    /// Whether this is the local user, whom no key and no proxy tells from any other.
+    pub fn is_local(&self) -> bool {
+        self.caller.id == Caller::LOCAL
     }
 }
 
-impl std::fmt::Debug for Key {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("Key(…)")
-    }
+pub fn digest(key: impl AsRef<[u8]>) -> KeyDigest {
+    Sha256::digest(key).into()
 }

@@ -1,12 +1,15 @@
 //! Proving a config before it is deployed.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
-use super::{assemble, block_on, show_progress};
-use crate::config::{Config, Example, Fault, Report, Severity};
-use crate::observe::Trace;
-use crate::protocol::{CallError, Service};
-use crate::registry::{Outcome, Tool, json_len};
+use super::{Assembly, block_on, call_as, show_progress};
+use crate::access::Door;
+use crate::config::{Config, Example, Fault, Json, Report, Severity};
+use crate::kept::Kept;
+use crate::protocol::{CallError, Hub};
+use crate::registry::{Caller, ErrorKind, Outcome, Registry, Terms, Tool, ToolError, json_len};
 use crate::sources::api;
 use crate::wording::clipped;
 
@@ -25,16 +28,28 @@ pub struct ToolFindings {
     pub definition_bytes: usize,
     /// The size of each example's answer, and whether it was as expected.
     pub examples: Vec<(usize, bool)>,
+    /// How many more were not run to their end, since they would have written to an API.
+    pub withheld: usize,
 }
 
-pub fn check(config: &Config) -> anyhow::Result<Findings> {
-    let (service, mut report) = assemble(config)?;
-    let _progress = show_progress(&service);
+pub fn check(config: Config) -> anyhow::Result<Findings> {
+    let assembly = Assembly::new(config, &mut Kept::default(), false)?;
+    let (service, mut report) = assembly.service(&Registry::default(), &Door::default());
+    let (config, hub) = (&assembly.config, Hub::new(service, b""));
+    let (service, _progress) = (hub.service(), show_progress(&hub));
     let mut tools = Vec::new();
     block_on(async {
         api::reach(config, &mut report).await;
+        if let Some((issuer, place)) = assembly.issuer.as_ref().zip(config.oauth.as_ref())
+            && let Err(cause) = issuer.reach().await
+        {
+            report.add(
+                Fault::at(place, format!("cannot fetch the issuer's keys: {cause}"))
+                    .severity(Severity::Outage),
+            );
+        }
         for tool in service.registry.tools() {
-            tools.push(try_out(&service, tool, config, &mut report).await);
+            tools.push(try_out(&hub, tool, config, &mut report).await);
         }
     });
     let indexes = || service.registry.indexes();
@@ -47,19 +62,17 @@ pub fn check(config: &Config) -> anyhow::Result<Findings> {
     Ok(Findings { report, tools, collections: collections.collect(), skipped: skipped.collect() })
 }
 
-async fn try_out(
-    service: &Service,
-    tool: &dyn Tool,
-    config: &Config,
-    report: &mut Report,
-) -> ToolFindings {
+async fn try_out(hub: &Hub, tool: &dyn Tool, config: &Config, report: &mut Report) -> ToolFindings {
     tool.ready().await;
     let spec = tool.spec();
     let definition = json!({"name": spec.name, "description": spec.description, "inputSchema": spec.input_schema()});
     let declared = config.tools.iter().filter(|(name, _)| *name.get_ref() == spec.name);
-    let mut examples = Vec::new();
+    let (mut examples, mut withheld) = (Vec::new(), 0);
     for example in declared.flat_map(|(_, tool)| &tool.examples) {
-        let (bytes, surprise) = run(service, &spec.name, example.get_ref()).await;
+        let Some((bytes, surprise)) = run(hub, &spec.name, example.get_ref()).await else {
+            withheld += 1;
+            continue;
+        };
         examples.push((bytes, surprise.is_none()));
         if let Some(surprise) = surprise {
             report.add(
@@ -68,19 +81,26 @@ async fn try_out(
             );
         }
     }
-    ToolFindings { name: spec.name.clone(), definition_bytes: json_len(&definition), examples }
+    ToolFindings {
+        name: spec.name.clone(),
+        definition_bytes: json_len(&definition),
+        examples,
+        withheld,
+    }
 }
 
-/// The size of the answer, and how it is not as expected.
-async fn run(service: &Service, tool: &str, example: &Example) -> (usize, Option<String>) {
-    let input = example.args.iter().map(|(name, value)| (name.clone(), value.0.clone())).collect();
-    let (output, detail) = match service.call(tool, input, &Trace::default()).await {
+/// The size of the answer, and how it is not as expected. `None` for a write that was withheld.
+async fn run(hub: &Hub, tool: &str, example: &Example) -> Option<(usize, Option<String>)> {
+    let caller = Caller::local().claiming(members(&example.claims));
+    let terms = Terms { is_confirmed: true, is_rehearsal: true, ..Terms::default() };
+    let (output, detail) = match call_as(hub, caller, tool, members(&example.args), terms).await {
         Ok(output) => (output, None),
+        Err(CallError::Tool(ToolError { kind: ErrorKind::Withheld, .. })) => return None,
         Err(CallError::Tool(error)) => (error.clone().into_output(), error.detail),
-        Err(CallError::UnknownTool(message)) => return (0, Some(message)),
+        Err(CallError::Unknown(message)) => return Some((0, Some(message))),
+        Err(CallError::Refused(refusal)) => return Some((0, Some(refusal.1.message))),
     };
-    let expected: Map<_, _> =
-        example.expect.iter().map(|(name, value)| (name.clone(), value.0.clone())).collect();
+    let expected = members(&example.expect);
     let surprise = match (output.outcome, output.fields.get("ignored_arguments")) {
         (Outcome::Error, _) if expected.get("outcome") != Some(&json!("ERROR")) => {
             let message = output.fields.get("message").and_then(Value::as_str).unwrap_or_default();
@@ -91,7 +111,11 @@ async fn run(service: &Service, tool: &str, example: &Example) -> (usize, Option
         (_, Some(names)) => Some(format!("{names} are not its parameters")),
         _ => difference("", &expected.into(), &output.fields.clone().into()),
     };
-    (json_len(&output.fields), surprise)
+    Some((json_len(&output.fields), surprise))
+}
+
+fn members(table: &BTreeMap<String, Json>) -> Map<String, Value> {
+    table.iter().map(|(name, value)| (name.clone(), value.0.clone())).collect()
 }
 
 /// An expected table names only the fields that matter. An expected list is the whole list.

@@ -1,106 +1,174 @@
-//! From a config to a running service. This is the only place that names the sources.
+//! From a config to a running server. This is the only place that names the sources.
 
+mod assembly;
 mod check;
+mod follow;
 mod health;
 mod listen;
 
-use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Context;
+use serde_json::{Map, Value};
 
-use crate::access::Gate;
-use crate::config::{self, Config, Fault, Report};
-use crate::observe::ProgressLine;
-use crate::protocol::{Limits, Service};
-use crate::registry::Registry;
-use crate::sources::{api, clock, docs, files, prompts, sql};
+use crate::access::{Door, Pass};
+use crate::config::{self, Config, Severity};
+use crate::kept::Kept;
+use crate::lock::lock;
+use crate::observe::{ProgressLine, Trace};
+use crate::protocol::{CallError, Hub, Peer};
+use crate::registry::{Caller, Output, Registry, Terms};
 use crate::transport::{http, stdio};
-use crate::wording::suggestion;
+use assembly::Assembly;
 
+pub use crate::observe::start_logging;
 pub use crate::sources::docs::serve_conversions;
-pub use crate::transport::block_on;
-pub use check::{Findings, check};
-pub use health::check_health;
-pub use listen::Authentication;
+pub(crate) use crate::transport::block_on;
+pub(crate) use check::{Findings, check};
+pub(crate) use health::check_health;
 
 /// Time for a load balancer to see that `/readyz` fails, or to hear that the Pod is going.
 const DEFAULT_DRAIN: Duration = Duration::from_secs(5);
 
-/// The service that a config describes. Indexing goes on in the background, and a source that is
-/// out of order is logged and tried again at each call.
-pub fn service(config: &Config) -> anyhow::Result<Service> {
-    config.report.enforce()?;
-    let (service, report) = assemble(config)?;
-    report.enforce()?;
-    report.lines().for_each(|line| log::warn!("{line}"));
-    Ok(service)
+/// A server: what a config declares, and what a program adds to that. Clones are the same server.
+#[derive(Clone)]
+pub struct Booth {
+    hub: Arc<Hub>,
+    parts: Arc<Mutex<Parts>>,
 }
 
-/// As much of the service as is not faulty, and the faults.
-fn assemble(config: &Config) -> anyhow::Result<(Service, Report)> {
-    let (mut registry, mut report) = (Registry::default(), config.report.clone());
-    docs::register(&mut registry, config).context("cannot start indexing")?;
-    files::register(&mut registry, config);
-    registry.add(clock::Clock::default());
-    sql::register(&mut registry, config, &mut report);
-    api::register(&mut registry, config, &mut report);
-    prompts::register(&mut registry, config, &mut report);
-    let limits = Limits {
-        message_bytes: config.limits.body_bytes,
-        batch_size: config.limits.batch_size,
-        result_bytes: config.limits.result_bytes,
-        resource_bytes: config.limits.resource_bytes,
-        call_time: config.limits.call_time,
-    };
-    let (instructions, metrics) = (config.server.instructions.clone(), Default::default());
-    let mut service =
-        Service { registry, instructions, limits, metrics, toolsets: Default::default() };
-    add_toolsets(&mut service, config, &mut report);
-    Ok((service, report))
+/// What the current service was put together from.
+struct Parts {
+    assembly: Assembly,
+    own: Registry,
+    door: Door,
+    kept: Kept,
 }
 
-fn add_toolsets(service: &mut Service, config: &Config, report: &mut Report) {
-    let mut known: BTreeSet<String> =
-        service.registry.tools().map(|tool| tool.spec().name.clone()).collect();
-    known.extend(config.declared.iter().cloned());
-    for (name, members) in &config.toolsets {
-        for member in members.iter().filter(|member| !known.contains(member.get_ref())) {
-            let help = suggestion(member.get_ref(), known.iter().map(String::as_str));
-            report.add(
-                Fault::at(member, format!("there is no tool or prompt `{member}`")).help(help),
-            );
+impl Booth {
+    /// Indexing goes on in the background, and a source that is out of order is logged and tried
+    /// again at each call. An error is a mistake in the config.
+    pub fn new(config: Config, own: Registry) -> anyhow::Result<Self> {
+        config.report.enforce()?;
+        let secret =
+            config::secret_variable("TOOLBOOTH_SECRET")?.unwrap_or_else(crate::random::hex::<32>);
+        let mut kept = Kept::default();
+        let mut assembly = Assembly::new(config, &mut kept, false)?;
+        assembly.open_audit()?;
+        let door = Door { is_locked: assembly.config.has_callers(), ..Door::default() };
+        let (service, report) = assembly.service(&own, &door);
+        report.enforce()?;
+        report.lines(Severity::Warning).for_each(|line| log::warn!("{line}"));
+        let parts = Mutex::new(Parts { assembly, own, door, kept }).into();
+        Ok(Self { hub: Hub::new(service, secret.as_bytes()).into(), parts })
+    }
+
+    /// Changes the program's own tools, prompts and resources. Clients that listen are told.
+    pub fn change(&self, edit: impl FnOnce(&mut Registry)) -> anyhow::Result<()> {
+        let mut parts = lock(&self.parts);
+        let mut own = parts.own.clone();
+        edit(&mut own);
+        let (service, report) = parts.assembly.service(&own, &parts.door);
+        report.enforce()?;
+        parts.own = own;
+        self.hub.publish(service);
+        Ok(())
+    }
+
+    /// Serves another config from now on. After an error the old one still serves. It blocks while
+    /// databases are reached, so do not call it from a tool.
+    pub fn reload(&self, config: Config) -> anyhow::Result<()> {
+        config.report.enforce()?;
+        let parts = &mut *lock(&self.parts);
+        let mut assembly = Assembly::new(config, &mut parts.kept, true)?;
+        assembly.open_audit()?;
+        let door = Door {
+            is_locked: parts.door.is_locked || assembly.config.has_callers(),
+            ..parts.door.clone()
+        };
+        let (service, report) = assembly.service(&parts.own, &door);
+        report.enforce()?;
+        report.lines(Severity::Warning).for_each(|line| log::warn!("{line}"));
+        let fixed =
+            |config::Server { listen, workers, drain, .. }: &_| (listen.clone(), *workers, *drain);
+        if fixed(&assembly.config.server) != fixed(&parts.assembly.config.server) {
+            log::warn!("listen, workers and drain_seconds take effect at the next start");
         }
-        let members: Vec<_> = members.iter().map(|member| member.get_ref().as_str()).collect();
-        service.add_toolset(name.to_string(), &members);
+        self.hub.publish(service);
+        (parts.assembly, parts.door) = (assembly, door);
+        Ok(())
+    }
+
+    /// Serves HTTP and WebSocket until the process is told to stop.
+    pub fn serve_http(&self) -> anyhow::Result<()> {
+        let mut parts = lock(&self.parts);
+        parts.door.key = config::secret_variable("TOOLBOOTH_KEY")?;
+        parts.door.is_locked |= parts.door.key.is_some();
+        let server = &parts.assembly.config.server;
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        let options = http::Options {
+            listener: listen::bind(server, parts.door.is_locked)?,
+            workers: server.workers.unwrap_or_else(cores),
+            drain: server.drain.unwrap_or(DEFAULT_DRAIN),
+        };
+        self.hub.publish(parts.assembly.service(&parts.own, &parts.door).0);
+        drop(parts);
+        let _progress = show_progress(&self.hub);
+        Ok(block_on(http::serve(self.hub.clone(), options))?)
+    }
+
+    /// Serves the local user on standard input and output, until the input ends.
+    pub fn serve_stdio(&self, toolset: Option<&str>) -> anyhow::Result<()> {
+        let peer = Peer::new(Pass::of_process(Caller::local()), toolset);
+        self.hub.visit(&peer).map_err(|refusal| config::Error::new(refusal.1.message))?;
+        let _progress = show_progress(&self.hub);
+        Ok(block_on(stdio::serve(&self.hub, peer))?)
+    }
+
+    /// Answers one JSON-RPC message from the local user, with no transport: for a program's tests.
+    pub fn answer(&self, message: &Value) -> Value {
+        let (peer, message) =
+            (Peer::new(Pass::of_process(Caller::local()), None), message.to_string());
+        let reply = block_on(self.hub.dispatch(message.as_bytes(), &peer, &Trace::default()));
+        serde_json::from_slice(&reply.body).unwrap_or_default()
+    }
+
+    /// One call by the local user.
+    pub(crate) async fn call(
+        &self,
+        tool: &str,
+        input: Map<String, Value>,
+        terms: Terms,
+    ) -> Result<Output, CallError> {
+        // Nobody could try again later: the index would go with this process.
+        if let Some(tool) = self.hub.service().registry.tool(tool) {
+            let _progress = show_progress(&self.hub);
+            tool.ready().await;
+        }
+        call_as(&self.hub, Caller::local(), tool, input, terms).await
     }
 }
 
-pub fn serve_http(config: &Config, authentication: &Authentication) -> anyhow::Result<()> {
-    config.report.enforce()?;
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(8);
-    let options = http::Options {
-        listener: listen::bind(&config.server, authentication)?,
-        gate: Gate::new(&config.server, authentication.key()),
-        workers: config.server.workers.unwrap_or_else(cores),
-        drain: config.server.drain.unwrap_or(DEFAULT_DRAIN),
-    };
-    let service = service(config)?;
-    let _progress = show_progress(&service);
-    Ok(block_on(http::serve(service, options))?)
-}
-
-pub fn serve_stdio(config: &Config, toolset: Option<&str>) -> anyhow::Result<()> {
-    let service = service(config)?;
-    let _progress = show_progress(&service);
-    Ok(block_on(stdio::serve(service.toolset(toolset).map_err(config::Error::new)?))?)
+async fn call_as(
+    hub: &Hub,
+    caller: Caller,
+    tool: &str,
+    input: Map<String, Value>,
+    terms: Terms,
+) -> Result<Output, CallError> {
+    let peer = Peer::new(Pass::of_process(caller), None);
+    let trace = Trace { client: Some("toolbooth call".into()), ..Trace::default() };
+    hub.visit(&peer).map_err(CallError::Refused)?.call(tool, input, terms, &trace).await
 }
 
 /// On a terminal, shows how far the first indexes have come.
-pub fn show_progress(service: &Service) -> ProgressLine {
-    let indexes: Vec<_> = service.registry.indexes().cloned().collect();
+fn show_progress(hub: &Hub) -> ProgressLine {
+    let indexes: Vec<_> = hub.service().registry.indexes().map(Arc::downgrade).collect();
     ProgressLine::show(move || {
-        let index = indexes.iter().find(|index| index.status().is_none())?;
+        let index = indexes
+            .iter()
+            .filter_map(|index| index.upgrade())
+            .find(|index| index.status().is_none())?;
         let (done, total) = index.progress();
         Some(format!("indexing {}: {done} of {total} files", index.name()))
     })

@@ -7,9 +7,11 @@ use clap::Args;
 use serde_json::{Map, Value};
 
 use super::{Sources, render};
-use crate::observe::Trace;
+use crate::app::{self, Booth};
+use crate::config;
 use crate::protocol::CallError;
-use crate::{app, config};
+use crate::registry::{ErrorKind, Output, Question, Registry, Response, Terms, ToolError};
+use crate::wording::escaped;
 
 #[derive(Args)]
 #[command(after_help = "Example: toolbooth call docs_search keyword='reset a password' limit=3")]
@@ -19,6 +21,9 @@ pub struct Call {
     /// Its arguments
     #[arg(value_name = "NAME=VALUE", value_parser = argument)]
     arguments: Vec<(String, String)>,
+    /// Make a change without asking first
+    #[arg(long, short)]
+    yes: bool,
     #[command(flatten)]
     sources: Sources,
 }
@@ -31,29 +36,57 @@ impl Call {
                 bail!(config::Error::new(format!("the argument `{name}` is given twice")));
             }
         }
-        let service = app::service(&self.sources.load()?)?;
-        let result = app::block_on(async {
-            // Nobody could try again later: the index would go with this process.
-            if let Some(tool) = service.registry.tool(&self.tool) {
-                let _progress = app::show_progress(&service);
-                tool.ready().await;
-            }
-            service.call(&self.tool, input, &Trace::default()).await
-        });
-        match result {
+        let booth = Booth::new(self.sources.load()?, Registry::default())?;
+        match app::block_on(converse(&booth, &self.tool, &input, self.yes))? {
             Ok(output) => Ok(print(&output.fields.into())?),
-            Err(CallError::UnknownTool(message)) => bail!(config::Error::new(message)),
+            Err(CallError::Unknown(message)) => bail!(config::Error::new(message)),
+            Err(CallError::Refused(refusal)) => bail!(refusal.1.message),
             Err(CallError::Tool(error)) => {
                 if !io::stdout().is_terminal() {
                     print(&error.clone().into_output().fields.into())?;
                 }
-                Err(match error.bad_arguments {
-                    true => config::Error::new(error.message).into(),
-                    false => anyhow!(error.message),
+                Err(match error.kind {
+                    ErrorKind::Invalid => config::Error::new(error.message).into(),
+                    _ => anyhow!(error.message),
                 })
             }
         }
     }
+}
+
+/// Calls again with each answer. There may be several, if the facts change while the user thinks.
+async fn converse(
+    booth: &Booth,
+    tool: &str,
+    input: &Map<String, Value>,
+    is_confirmed: bool,
+) -> io::Result<Result<Output, CallError>> {
+    let mut said = Vec::new();
+    loop {
+        let terms = Terms { is_confirmed, said: said.clone(), ..Terms::default() };
+        let question = match booth.call(tool, input.clone(), terms).await {
+            Err(CallError::Tool(ToolError { kind: ErrorKind::NeedsInput(question), .. })) => {
+                *question
+            }
+            result => return Ok(result),
+        };
+        if !io::stdin().is_terminal() {
+            return Ok(Err(ToolError::invalid(format!(
+"{} There is no terminal to ask on, so nothing was changed. Pass --yes to go ahead.", question.message)).into()));
+        }
+        let response = ask(&question)?;
+        said.push(question.answered(response));
+    }
+}
+
+fn ask(question: &Question) -> io::Result<Response> {
+    eprint!("{} [y/N] ", escaped(&question.message, &['\n']));
+    let line = io::stdin().lines().next().transpose()?;
+    Ok(match line.map(|line| line.trim().to_lowercase()).as_deref() {
+        Some("y" | "yes") => Response::Accepted(Map::new()),
+        Some(_) => Response::Declined,
+        None => Response::Unanswered,
+    })
 }
 
 fn argument(text: &str) -> Result<(String, String), &'static str> {

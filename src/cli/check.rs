@@ -8,7 +8,7 @@ use crate::config::{self, Severity};
 use crate::wording::escaped;
 
 pub fn run(sources: &Sources) -> anyhow::Result<()> {
-    let findings = app::check(&sources.load()?)?;
+    let findings = app::check(sources.load()?)?;
     render::print(&escaped(&summary(&findings), &['\n']))?;
     let report = &findings.report;
     if report.count(Severity::Warning) > 0 {
@@ -37,6 +37,12 @@ fn summary(findings: &Findings) -> String {
         text += &format!(
             "{:width$}  {:>8} B  {examples:>8}  {largest:>14}\n",
             tool.name, tool.definition_bytes
+        );
+    }
+    for tool in findings.tools.iter().filter(|tool| tool.withheld > 0) {
+        text += &format!(
+            "\n{}: {} not sent, since a write to an API cannot be undone\n",
+            tool.name, tool.withheld
         );
     }
     for (name, documents) in &findings.collections {

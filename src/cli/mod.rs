@@ -3,15 +3,19 @@
 mod call;
 mod check;
 mod health;
+mod key;
 mod render;
 mod serve;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, Subcommand};
 
+use crate::app::Booth;
 use crate::config::{self, Config};
+use crate::registry::Registry;
 use crate::{app, observe};
 
 #[derive(Parser)]
@@ -39,6 +43,9 @@ enum Command {
     Check(Sources),
     /// Exit with 0 if the server on this machine is ready, for a container's health check
     Health(health::Health),
+    /// Make keys for callers
+    #[command(subcommand)]
+    Key(key::Key),
     /// The child process in which documents are converted
     #[command(hide = true)]
     Convert,
@@ -56,6 +63,9 @@ struct Sources {
     /// Where indexes are kept between runs [default: toolbooth in your cache folder]
     #[arg(long, value_name = "DIR", env = "TOOLBOOTH_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
+    /// Leave out every tool that writes
+    #[arg(long, env = "TOOLBOOTH_READ_ONLY", value_parser = BoolishValueParser::new())]
+    read_only: bool,
 }
 
 /// Runs the command line. The status is 0 if all went well, 1 if the work failed, and 2 for wrong
@@ -69,7 +79,9 @@ pub fn main() -> ExitCode {
     });
     let result = match command {
         Command::Serve(serve) => serve.run(),
-        Command::Stdio { sources, toolset } => stdio(&sources, toolset.as_deref()),
+        Command::Stdio { sources, toolset } => following(move || sources.load())
+            .and_then(|booth| booth.serve_stdio(toolset.as_deref())),
+        Command::Key(key) => key.run(),
         Command::Check(sources) => check::run(&sources),
         Command::Call(call) => call.run(),
         Command::Health(health) => health.run(),
@@ -88,8 +100,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn stdio(sources: &Sources, toolset: Option<&str>) -> anyhow::Result<()> {
-    app::serve_stdio(&sources.load()?, toolset)
+/// A server that reloads its config.
+fn following(
+    load: impl Fn() -> Result<Config, config::Error> + Send + 'static,
+) -> anyhow::Result<Booth> {
+    let booth = Booth::new(load()?, Registry::default())?;
+    booth.follow(load)?;
+    Ok(booth)
 }
 
 impl Sources {
@@ -97,6 +114,7 @@ impl Sources {
         Ok(Config {
             cache_dir: self.cache_dir.clone().or_else(config::default_cache_dir),
             converter: config::this_program().ok(),
+            read_only: self.read_only,
             ..Config::load(self.config.as_deref(), &self.docs)?
         })
     }

@@ -1,17 +1,17 @@
 //! `toolbooth serve`.
 
-use std::env::{self, VarError};
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 
 use super::Sources;
-use crate::app::{self, Authentication};
-use crate::config;
+use crate::config::{self, Config};
 
 #[derive(Args)]
-#[command(after_help = "With TOOLBOOTH_KEY set, every request must send it as a bearer key.")]
+#[command(
+    after_help = "With TOOLBOOTH_KEY set, or [keys] or [oauth] in the config, every request needs a bearer key."
+)]
 pub struct Serve {
     #[command(flatten)]
     sources: Sources,
@@ -25,7 +25,7 @@ pub struct Serve {
     /// How long to go on serving after SIGTERM [default: 5]
     #[arg(long, value_name = "SECONDS", env = "TOOLBOOTH_DRAIN_SECONDS", value_parser = seconds)]
     drain_seconds: Option<Duration>,
-    /// Allow an address other than loopback though there is no key
+    /// Allow any address though there is no key, and give callers no scope
     #[arg(long, env = "TOOLBOOTH_NO_AUTH", value_parser = BoolishValueParser::new())]
     no_auth: bool,
     /// Host names to answer to when there is no key, besides loopback
@@ -40,39 +40,25 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self) -> anyhow::Result<()> {
-        let mut config = self.sources.load()?;
-        let server = &mut config.server;
-        server.listen = self.listen.or(server.listen.take());
-        server.workers = self.workers.or(server.workers);
-        server.drain = self.drain_seconds.or(server.drain);
-        if let Some(hosts) = self.allowed_hosts {
-            server.allowed_hosts = hosts;
-        }
-        if let Some(origins) = self.allowed_origins {
-            server.allowed_origins = origins;
-        }
-        app::serve_http(&config, &authentication(self.no_auth)?)
+        super::following(move || self.load())?.serve_http()
+    }
+
+    fn load(&self) -> Result<Config, config::Error> {
+        let config = self.sources.load()?;
+        let server = config::Server {
+            listen: self.listen.clone().or(config.server.listen),
+            workers: self.workers.or(config.server.workers),
+            drain: self.drain_seconds.or(config.server.drain),
+            allowed_hosts: self.allowed_hosts.clone().unwrap_or(config.server.allowed_hosts),
+            allowed_origins: self.allowed_origins.clone().unwrap_or(config.server.allowed_origins),
+            no_auth: self.no_auth,
+            ..config.server
+        };
+        Ok(Config { server, ..config })
     }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0 to 3600")
-}
-
-/// The key has no flag, since other users of a machine can read a command line.
-fn authentication(no_auth: bool) -> Result<Authentication, config::Error> {
-    match env::var("TOOLBOOTH_KEY").as_deref().map(str::trim) {
-        Ok("") => {
-            Err(config::Error::new("TOOLBOOTH_KEY is empty; set it to a secret, or unset it"))
-        }
-        Ok(key) if key.chars().all(|c| c.is_ascii_graphic() || c == ' ') => {
-            Ok(Authentication::Key(key.to_owned()))
-        }
-        Ok(_) | Err(VarError::NotUnicode(_)) => Err(config::Error::new(
-            "TOOLBOOTH_KEY must be printable ASCII, since it is sent in a header",
-        )),
-        Err(VarError::NotPresent) if no_auth => Ok(Authentication::Waived),
-        Err(VarError::NotPresent) => Ok(Authentication::None),
-    }
 }

@@ -81,6 +81,13 @@ pub struct Tool {
     pub not_found: Option<Text>,
     #[serde(default)]
     pub examples: Vec<Spanned<Example>>,
+    #[serde(default)]
+    pub scopes: Vec<Text>,
+    #[serde(default)]
+    pub writes: bool,
+    pub refuse: Option<Spanned<Vec<Refusal>>>,
+    pub confirm: Option<Spanned<Json>>,
+    pub done: Option<Text>,
     pub database: Option<Text>,
     pub sql: Option<Text>,
     pub lookup: Option<Text>,
@@ -90,6 +97,13 @@ pub struct Tool {
     pub body: Option<Spanned<Json>>,
     pub pick: Option<Text>,
     pub fields: Option<Spanned<Vec<String>>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a rule, such as { when = \"…\", message = \"…\" }")]
+pub struct Refusal {
+    pub when: Text,
+    pub message: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -117,6 +131,9 @@ pub struct Param {
     pub pattern: Option<Text>,
     pub minimum: Option<Spanned<serde_json::Number>>,
     pub maximum: Option<Spanned<serde_json::Number>>,
+    #[serde(default)]
+    pub secret: bool,
+    pub claim: Option<Text>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -145,6 +162,9 @@ pub struct Example {
     pub args: BTreeMap<String, Json>,
     #[serde(default)]
     pub expect: BTreeMap<String, Json>,
+    /// Of the caller whom the example plays.
+    #[serde(default)]
+    pub claims: BTreeMap<String, Json>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -154,6 +174,8 @@ pub struct Prompt {
     #[serde(default)]
     pub params: BTreeMap<Text, Param>,
     pub template: Text,
+    #[serde(default)]
+    pub scopes: Vec<Text>,
 }
 
 /// Any TOML value, with its dates as text.

@@ -8,7 +8,11 @@ use toml::Spanned;
 
 /// Wrong usage or config. It prints as one or more complete `error:` reports.
 #[derive(Debug)]
-pub struct Error(String);
+pub struct Error {
+    text: String,
+    /// On one line, with none of the file in it.
+    brief: String,
+}
 
 /// The config's text, and the faults found so far: by reading it, and then by trying its sources.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +44,11 @@ pub enum Severity {
 impl Error {
     /// A mistake that has no line, such as one in a flag.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(format!("error: {message}"))
+        Self { text: format!("error: {message}"), brief: message.to_string() }
+    }
+
+    pub fn brief(&self) -> &str {
+        &self.brief
     }
 }
 
@@ -67,8 +75,8 @@ impl Fault {
 }
 
 impl Report {
-    pub(super) fn new(path: String, text: String) -> Self {
-        Self { path, text, faults: Vec::new() }
+    pub(super) fn new(path: String, text: &str) -> Self {
+        Self { path, text: text.to_owned(), faults: Vec::new() }
     }
 
     pub fn add(&mut self, fault: Fault) {
@@ -76,6 +84,11 @@ impl Report {
             let at = self.faults.partition_point(|known| known.span.start <= fault.span.start);
             self.faults.insert(at, fault);
         }
+    }
+
+    /// Whether it is about a file with this content.
+    pub fn is_of(&self, bytes: &[u8]) -> bool {
+        encoding_rs::UTF_8.decode(bytes).0 == self.text
     }
 
     /// The value, or `None` with the fault noted.
@@ -92,21 +105,23 @@ impl Report {
         if self.count(Severity::Mistake) == 0 {
             Ok(())
         } else {
-            Err(Error(self.render(Severity::Mistake)))
+            let brief = self.lines(Severity::Mistake).collect::<Vec<_>>().join("; ");
+            Err(Error { text: self.render(Severity::Mistake), brief })
         }
     }
 
     /// One line for each fault, for a log.
-    pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.faults.iter().map(|fault| {
+    pub fn lines(&self, at_least: Severity) -> impl Iterator<Item = String> {
+        self.faults.iter().filter(move |fault| fault.severity >= at_least).map(|fault| {
             let line = self.text[..fault.span.start].matches('\n').count() + 1;
             format!("{}:{line}: {}", self.path, fault.message)
         })
     }
 
     pub fn render(&self, at_least: Severity) -> String {
+        let text = super::redact::redacted(&self.text);
         let reports = self.faults.iter().filter(|fault| fault.severity >= at_least).map(|fault| {
-            let line = Snippet::source(&self.text).path(&self.path);
+            let line = Snippet::source(&text).path(&self.path);
             let line = line.annotation(AnnotationKind::Primary.span(self.focused(fault)));
             let level =
                 if fault.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
@@ -132,7 +147,7 @@ impl Report {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.text)
     }
 }
 

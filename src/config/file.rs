@@ -20,6 +20,9 @@ pub struct File {
     pub tools: BTreeMap<Text, Tool>,
     pub prompts: BTreeMap<Text, Prompt>,
     pub toolsets: BTreeMap<Text, Vec<Text>>,
+    pub keys: BTreeMap<Text, Key>,
+    pub oauth: Option<OAuth>,
+    pub audit: Option<Audit>,
     pub limits: Limits,
 }
 
@@ -45,6 +48,8 @@ pub struct Collection {
     #[serde(default)]
     pub exclude: Vec<Text>,
     pub encoding: Option<Text>,
+    #[serde(default)]
+    pub scopes: Vec<Text>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +61,32 @@ pub struct Files {
     #[serde(default)]
     pub exclude: Vec<Text>,
     pub encoding: Option<Text>,
+    #[serde(default)]
+    pub scopes: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a named key, such as [keys.ci]")]
+pub struct Key {
+    pub sha256: Text,
+    #[serde(default)]
+    pub scopes: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [oauth]")]
+pub struct OAuth {
+    pub issuer: Text,
+    pub audience: Text,
+    pub resource: Option<Text>,
+    pub scopes_claim: Option<String>,
+    pub request_scopes: Option<Vec<Text>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [audit]")]
+pub struct Audit {
+    pub path: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -68,4 +99,8 @@ pub struct Limits {
     pub reply_bytes: Option<Spanned<i64>>,
     pub call_seconds: Option<Spanned<f64>>,
     pub document_bytes: Option<Spanned<i64>>,
+    pub confirm_seconds: Option<Spanned<f64>>,
+    pub streams: Option<Spanned<i64>>,
+    pub calls_at_once: Option<Spanned<i64>>,
+    pub calls_per_second: Option<Spanned<f64>>,
 }

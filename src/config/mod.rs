@@ -1,11 +1,13 @@
 //! The config: read from the file as typed, then checked into the types here.
 
+mod access;
 mod business;
 mod check;
 mod fault;
 mod file;
 mod parse;
 mod process;
+mod redact;
 mod sources;
 mod vars;
 
@@ -13,15 +15,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::GlobSet;
+use toml::Spanned;
 
+pub use access::{Audit, Key, OAuth};
 pub use business::{
     ColumnType, DateOrder, DecimalMark, Example, Json, Param, ParamType, Prompt, Returns, Short,
     Tool, in_order,
 };
-pub use check::{host, origin};
+pub use check::{host, key_name, origin, scope};
 pub use fault::{Error, Fault, Report, Severity};
 pub use file::Text;
-pub use process::{default_cache_dir, this_program};
+pub use process::{default_cache_dir, secret_variable, this_program};
 pub use sources::{Api, DataFormat, Database, Secret, Store, Table};
 
 /// The file that is read when none is named.
@@ -31,6 +35,8 @@ pub const MANUAL: &str = "manual";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    /// Where it was read from.
+    pub file: Option<PathBuf>,
     pub server: Server,
     pub docs: Vec<Collection>,
     /// Set when asked for, or when nothing was configured at all.
@@ -43,7 +49,12 @@ pub struct Config {
     pub toolsets: Vec<(Text, Vec<Text>)>,
     /// The names of all tools and prompts in the file, faulty ones too.
     pub declared: Vec<String>,
+    pub keys: Vec<Key>,
+    pub oauth: Option<Spanned<OAuth>>,
+    pub audit: Option<Audit>,
     pub limits: Limits,
+    /// Leaves out every tool that writes.
+    pub read_only: bool,
     /// What is wrong with the file. Whatever is faulty is missing from the fields above.
     pub report: Report,
     /// Where indexes are kept between runs. With none, they live only in memory.
@@ -60,6 +71,8 @@ pub struct Server {
     pub drain: Option<Duration>,
     pub allowed_origins: Vec<String>,
     pub allowed_hosts: Vec<String>,
+    /// Whether to serve any address, to callers with no scope, where there is no key.
+    pub no_auth: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +90,10 @@ pub struct Tree {
     /// Empty for every file.
     pub include: GlobSet,
     pub exclude: GlobSet,
+    /// What `include` and `exclude` were made from.
+    pub patterns: [Vec<String>; 2],
+    /// A caller needs all of them.
+    pub scopes: Vec<String>,
     pub encoding: &'static encoding_rs::Encoding,
 }
 
@@ -89,6 +106,11 @@ pub struct Limits {
     pub reply_bytes: usize,
     pub call_time: Duration,
     pub document_bytes: u64,
+    pub confirm_time: Duration,
+    pub streams: usize,
+    pub calls_at_once: usize,
+    /// Of each authenticated caller.
+    pub calls_per_second: Option<f64>,
 }
 
 impl Default for Limits {
@@ -101,6 +123,10 @@ impl Default for Limits {
             reply_bytes: 4 << 20,
             call_time: Duration::from_secs(30),
             document_bytes: 20 << 20,
+            confirm_time: Duration::from_secs(300),
+            streams: 1000,
+            calls_at_once: 128,
+            calls_per_second: None,
         }
     }
 }
@@ -111,13 +137,18 @@ impl Config {
     pub fn load(file: Option<&Path>, folders: &[PathBuf]) -> Result<Self, Error> {
         let file = file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
         let mut config = match file {
-            Some(file) => check::read(file)?,
+            Some(file) => Self { file: Some(file.to_owned()), ..check::read(file)? },
             None => Self { serves_manual: folders.is_empty(), ..Self::default() },
         };
         for folder in folders {
             config.add_folder(folder)?;
         }
         Ok(config)
+    }
+
+    /// Whether it tells callers apart.
+    pub fn has_callers(&self) -> bool {
+        !self.keys.is_empty() || self.oauth.is_some()
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
@@ -146,6 +177,7 @@ impl Config {
 impl Tree {
     pub fn whole(path: PathBuf) -> Self {
         let (include, exclude) = (GlobSet::empty(), GlobSet::empty());
-        Self { path, include, exclude, encoding: encoding_rs::UTF_8 }
+        let (patterns, scopes) = Default::default();
+        Self { path, include, exclude, patterns, scopes, encoding: encoding_rs::UTF_8 }
     }
 }

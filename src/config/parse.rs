@@ -37,13 +37,21 @@ pub fn file(text: &str, report: &mut Report) -> (File, Vec<String>) {
         } else {
             report.add(Fault::over(
                 span.clone(),
-                error.message().replace("missing field", "missing key"),
+                without_value(error.message()).replace("missing field", "missing key"),
             ));
         }
         match drop_entry(root.get_mut(), &span) {
             Some(name) => dropped.push(name),
             None => return (File::default(), dropped),
         }
+    }
+}
+
+/// serde quotes a string that stands in the wrong place, and it may be a password.
+fn without_value(message: &str) -> String {
+    match message.split_once("string \"").zip(message.rsplit_once("\", expected")) {
+        Some(((start, _), (_, end))) => format!("{start}a string, expected{end}"),
+        None => message.to_owned(),
     }
 }
 

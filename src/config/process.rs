@@ -4,6 +4,8 @@ use std::env;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::Error;
+
 /// The running program. On Linux this path holds even after an upgrade has replaced the file.
 pub fn this_program() -> io::Result<PathBuf> {
     let own = Path::new("/proc/self/exe");
@@ -16,4 +18,14 @@ pub fn default_cache_dir() -> Option<PathBuf> {
     let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
     let base = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
     Some(base.or_else(|| Some(variable("HOME")?.join(in_home)))?.join("toolbooth"))
+}
+
+/// A key or a secret. Neither has a flag, since other users of a machine can read a command line.
+pub fn secret_variable(name: &str) -> Result<Option<String>, Error> {
+    match env::var(name).as_deref().map(str::trim) {
+        Ok("") => Err(Error::new(format!("{name} is empty; set it to a secret, or unset it"))),
+        Ok(text) if text.chars().all(|c| c.is_ascii_graphic() || c == ' ') => Ok(Some(text.into())),
+        Err(env::VarError::NotPresent) => Ok(None),
+        _ => Err(Error::new(format!("{name} must be printable ASCII"))),
+    }
 }

@@ -31,6 +31,14 @@ pub struct Table {
     pub date_order: Option<DateOrder>,
 }
 
+impl Table {
+    /// All of it but where it stands in the config.
+    pub fn settings(&self) -> impl std::fmt::Debug {
+        let Self { name, file, format, encoding, sheet, columns, decimal, date_order } = self;
+        (name.get_ref(), file, format, encoding, sheet, columns, decimal, date_order)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DataFormat {
     Delimited,

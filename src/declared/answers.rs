@@ -42,7 +42,7 @@ impl Answers {
 
     pub fn no_rows_yet(&self, cx: &Context) -> Rows {
         let most = if self.returns == Some(Returns::One) { 1 } else { self.max_rows };
-        Rows { rows: Vec::new(), most, room: cx.room(), is_cut: false }
+        Rows::new(most, cx.room())
     }
 
     pub fn of(
@@ -75,12 +75,22 @@ impl Answers {
 
     pub fn not_found(&self, arguments: &Arguments) -> Result<Output, ToolError> {
         let message =
-            self.not_found.as_ref().map(|template| template.render(arguments)).transpose()?;
+            self.not_found.as_ref().map(|template| template.tell(arguments, None)).transpose()?;
         Ok(Output::not_found(message.unwrap_or_else(|| "Nothing matches these arguments.".into())))
     }
 }
 
 impl Rows {
+    /// `room` is in bytes of JSON.
+    pub fn new(most: usize, room: usize) -> Self {
+        Self { rows: Vec::new(), most, room, is_cut: false }
+    }
+
+    /// The rows, and whether there were more.
+    pub fn into_parts(self) -> (Vec<Value>, bool) {
+        (self.rows, self.is_cut)
+    }
+
     /// How many it takes to answer, and to know whether there are more.
     pub fn needed(&self) -> usize {
         self.most + 1

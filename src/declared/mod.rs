@@ -1,6 +1,7 @@
 //! What everything that is declared in the config has in common: parameters, templates, outcomes.
 
 mod answers;
+mod rules;
 mod template;
 
 use std::collections::BTreeMap;
@@ -8,22 +9,38 @@ use std::collections::BTreeMap;
 use regex_lite::Regex;
 
 use crate::config::{self, Fault, ParamType, Report, Short, Text, in_order};
-use crate::registry::{Kind, Param, Registry, Spec, Tool};
+use crate::registry::{Kind, Param, Registry, Spec, Tool, Writes};
 use crate::wording::suggestion;
 
 pub use answers::{Answers, Rows};
+pub use rules::Rules;
 pub use template::Template;
+
+/// The tools that are to be served.
+pub fn tools(config: &config::Config) -> impl Iterator<Item = &(Text, config::Tool)> + Clone {
+    config.tools.iter().filter(|(_, tool)| !(tool.writes && config.read_only))
+}
+
+pub fn tool_spec(name: &Text, tool: &config::Tool, report: &mut Report) -> Spec {
+    let asks_first = tool.confirm.as_ref().is_none_or(|confirm| confirm.get_ref().0 != false);
+    Spec {
+        writes: tool.writes.then(|| Writes { asks_first, ..Writes::default() }),
+        ..spec(name, &tool.description, &tool.params, &tool.scopes, report)
+    }
+}
 
 /// Faulty constraints are reported and left out, so that the rest of the tool can still be checked.
 pub fn spec(
     name: &Text,
     description: &str,
     params: &BTreeMap<Text, config::Param>,
+    scopes: &[Text],
     report: &mut Report,
 ) -> Spec {
     let params = in_order(params.iter().map(|(name, declared)| (name.clone(), declared)));
     let params = params.iter().map(|(name, declared)| param(name, declared, report)).collect();
-    Spec { params, ..Spec::new(name.get_ref(), description.trim()) }
+    let scopes = scopes.iter().map(Text::to_string).collect();
+    Spec { params, scopes, ..Spec::new(name.get_ref(), description.trim()) }
 }
 
 pub fn add_tool(
@@ -78,8 +95,18 @@ fn param(name: &Text, declared: &config::Param, report: &mut Report) -> Param {
     let kind = report
         .keep(kind(declared).map_err(|message| Fault::at(name, message)))
         .unwrap_or(Kind::String);
-    let mut param =
-        Param { optional: declared.optional, ..Param::new(text, kind, &declared.description) };
+    let mut param = Param {
+        optional: declared.optional,
+        secret: declared.secret,
+        claim: declared.claim.as_ref().map(Text::to_string),
+        ..Param::new(text, kind, &declared.description)
+    };
+    if let Some(claim) =
+        declared.claim.as_ref().filter(|_| declared.optional || declared.default.is_some())
+    {
+        let message = "a parameter with a `claim` cannot be optional or have a default";
+        report.add(Fault::at(claim, message).help("a caller without the claim must get nothing"));
+    }
     constrain(&mut param, declared, report);
     if let Some(default) = &declared.default {
         let checked = param.check(default.get_ref().0.clone());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A device and an inode, where there are such.
 pub type Node = (u64, u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Stamp {
     bytes: u64,
     modified: Duration,

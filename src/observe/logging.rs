@@ -18,6 +18,10 @@ pub fn start_logging(level: &str) {
     let on_terminal = io::stderr().is_terminal();
     env_logger::Builder::from_env(filter)
         .format(move |out, record| match on_terminal {
+            // What libraries say at the lower levels may quote a header, a URL or an argument.
+            _ if record.level() > log::Level::Warn && !record.target().starts_with("toolbooth") => {
+                Ok(())
+            }
             _ if MUTED.get() == Some(&record.target()) => Ok(()),
             true => write!(out, "{CLEAR_LINE}").and_then(|()| readable(out, record)),
             false => json(out, record),

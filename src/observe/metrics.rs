@@ -39,6 +39,7 @@ impl Default for Metrics {
 }
 
 impl Metrics {
+    pub const UNKNOWN_TOOL: &str = "(unknown)";
     pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
     pub(super) fn call_started(&self) {
@@ -51,7 +52,8 @@ impl Metrics {
         self.durations.get_or_create(&[("tool", tool.into())]).observe(time.as_secs_f64());
     }
 
-    pub fn render(&self, indexes: &[IndexGauges]) -> String {
+    /// Leaves out the series of tools that are not `shown`.
+    pub fn render(&self, indexes: &[IndexGauges], shown: impl Fn(&str) -> bool) -> String {
         let mut all = Registry::with_prefix("toolbooth");
         all.register("calls", "Tool calls that have ended", self.calls.clone());
         all.register("call_duration_seconds", "How long tool calls took", self.durations.clone());
@@ -73,6 +75,10 @@ impl Metrics {
         });
         let mut page = String::new();
         text::encode(&mut page, &all).expect("writing to a string cannot fail");
-        page
+        let is_shown = |line: &&str| {
+            let tool = line.split_once("tool=\"").and_then(|(_, rest)| rest.split('"').next());
+            tool.is_none_or(|tool| tool == Self::UNKNOWN_TOOL || shown(tool))
+        };
+        page.split_inclusive('\n').filter(is_shown).collect()
     }
 }

@@ -1,5 +1,6 @@
-//! What an operator can see: the log and the metrics.
+//! What an operator can see: the log, the metrics and the audit trail.
 
+mod audit;
 mod logging;
 mod metrics;
 mod progress;
@@ -7,6 +8,7 @@ mod trace;
 
 use std::time::Instant;
 
+pub use audit::{Audit, Entry, Subject};
 pub use logging::{mute, start_logging};
 pub use metrics::{IndexGauges, Metrics};
 pub use progress::ProgressLine;

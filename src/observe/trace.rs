@@ -1,6 +1,7 @@
 //! What ties a log line to a request. A caller's values are kept only if they are well formed.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -9,6 +10,10 @@ pub struct Trace<'a> {
     pub request_id: Cow<'a, str>,
     /// A W3C `traceparent`.
     pub parent: Option<Cow<'a, str>>,
+    /// What the calling program says that it is.
+    pub client: Option<Cow<'a, str>>,
+    /// Of the other end of the connection, which may be a proxy.
+    pub address: Option<IpAddr>,
 }
 
 impl<'a> Trace<'a> {
@@ -24,15 +29,24 @@ impl<'a> Trace<'a> {
         Self {
             request_id,
             parent: text(parent).filter(|parent| is_traceparent(parent)).map(Cow::from),
+            client: None,
+            address: None,
         }
     }
 
-    /// The same request, under the parent that one of its messages names.
-    pub fn under(&'a self, parent: Option<Cow<'a, str>>) -> Self {
+    /// Another request on the same connection.
+    pub fn next(&'a self) -> Self {
+        Self { request_id: new_id().into(), ..self.under(None, None) }
+    }
+
+    /// The same request, with what one of its messages says of its parent and its client.
+    pub fn under(&'a self, parent: Option<Cow<'a, str>>, client: Option<Cow<'a, str>>) -> Self {
         let parent = parent.filter(|parent| is_traceparent(parent));
         Self {
             request_id: Cow::from(&*self.request_id),
             parent: parent.or(self.parent.as_deref().map(Cow::from)),
+            client: client.or(self.client.as_deref().map(Cow::from)),
+            address: self.address,
         }
     }
 }

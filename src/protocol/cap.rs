@@ -2,10 +2,32 @@
 
 use serde_json::Value;
 
-use crate::registry::{Output, ToolError, json_len};
+use crate::registry::{Budget, Content, Outcome, Output, ToolError, json_len};
+use crate::wording::size;
+
+pub fn fit(output: Output, budget: Budget) -> Result<Output, ToolError> {
+    let has_room =
+        output.content.iter().map(Content::bytes).sum::<usize>() <= budget.resource_bytes;
+    match output.outcome {
+        // A write that was made must never look like one that failed, or be told to call again.
+        Outcome::Done if !has_room || json_len(&output.fields) > budget.result_bytes => {
+            Ok(Output::done("Done. The rest of the answer was too large to send.")
+                .with_some(
+                    "changed",
+                    output.fields.get("changed").filter(|count| count.is_u64()).cloned(),
+                )
+                .with("truncated", true))
+        }
+        _ if has_room => cut(output, budget.result_bytes),
+        _ => Err(ToolError::failed(format!(
+            "The result's content is over {} (limits.resource_bytes).",
+            size(budget.resource_bytes as u64)
+        ))),
+    }
+}
 
 /// Cuts the largest field of a result that is over the limit, and says so in the result.
-pub fn fit(output: Output, limit: usize) -> Result<Output, ToolError> {
+fn cut(output: Output, limit: usize) -> Result<Output, ToolError> {
     if json_len(&output.fields) <= limit {
         return Ok(output);
     }

@@ -1,74 +1,73 @@
 //! From a payload to its reply: one dispatcher for both dialects and every transport.
 
 mod cap;
+mod content;
 mod mcp;
+mod peer;
 mod pipeline;
 mod plain;
+mod reply;
+mod service;
+mod visit;
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use crate::observe::{IndexGauges, Metrics, Trace};
-use crate::registry::{IndexStatus, Registry};
+use serde_json::value::RawValue;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::access::Places;
+use crate::observe::{Metrics, Trace};
 use crate::rpc::{self, Id, Message, Payload, Request};
-use crate::wording::{quoted, suggestion};
 
-pub use mcp::{Headers, Revision};
+pub use mcp::{HeaderSource, Headers};
+pub use peer::{Outgoing, Peer, STALL_TIME};
 pub use pipeline::CallError;
+pub use reply::{Reply, Status};
+pub use service::{Limits, Service};
+pub use visit::Visit;
 
-/// Everything that answers requests.
-pub struct Service {
-    pub registry: Registry,
-    pub instructions: Option<String>,
-    pub limits: Limits,
-    pub metrics: Arc<Metrics>,
-    /// Each is a service of its own, so that nothing outside the set can be reached through it.
-    pub toolsets: BTreeMap<String, Service>,
+/// Answers requests with whichever service is current, and holds all that outlives a reload.
+pub struct Hub {
+    current: watch::Sender<Arc<Service>>,
+    metrics: Metrics,
+    seal: mcp::Seal,
+    switchboard: mcp::Switchboard,
+    streams: Places,
+    /// Cancelled when the server is about to stop, which ends every stream.
+    pub closing: CancellationToken,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub message_bytes: usize,
-    pub batch_size: usize,
-    pub result_bytes: usize,
-    pub resource_bytes: usize,
-    pub call_time: Duration,
-}
+impl Hub {
+    /// `secret` signs what a client is to bring back.
+    pub fn new(service: Service, secret: &[u8]) -> Self {
+        Self {
+            current: watch::Sender::new(service.into()),
+            metrics: Metrics::default(),
+            seal: mcp::Seal::new(secret),
+            switchboard: mcp::Switchboard::default(),
+            streams: Places::default(),
+            closing: CancellationToken::new(),
+        }
+    }
 
-/// What the transport knows of the other side: one HTTP request, or one pipe.
-#[derive(Debug, Default)]
-pub struct Peer<'a> {
-    /// Absent on a transport that has none.
-    pub headers: Option<Headers<'a>>,
-    /// Set by `initialize`.
-    pub negotiated: Cell<Option<Revision>>,
-}
+    pub fn service(&self) -> Arc<Service> {
+        self.current.borrow().clone()
+    }
 
-#[derive(Debug)]
-pub struct Reply {
-    pub status: Status,
-    /// Empty when there is nothing to answer.
-    pub body: Vec<u8>,
-}
+    /// Calls that are under way end on the service that they began on.
+    pub fn publish(&self, service: Service) {
+        self.current.send_replace(service.into());
+    }
 
-/// How a transport that has statuses should mark a reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Ok,
-    Accepted,
-    BadRequest,
-    NotFound,
-    TooLarge,
-}
-
-impl Service {
-    /// Answers one HTTP body or one line.
+    /// Answers one HTTP body, line or frame.
     pub async fn dispatch(&self, bytes: &[u8], peer: &Peer<'_>, trace: &Trace<'_>) -> Reply {
-        match rpc::parse(bytes, self.limits.batch_size) {
+        let limits = self.current.borrow().limits;
+        match rpc::parse(bytes, limits.batch_size) {
             Ok(Payload::Single(message)) => self.answer(message, peer, trace, false).await,
-            Ok(Payload::Batch(messages)) => self.answer_batch(messages, peer, trace).await,
+            Ok(Payload::Batch(messages)) => {
+                Box::pin(self.answer_batch(messages, peer, trace, limits)).await
+            }
             Err(error) => Reply::failure(Status::BadRequest, Id::NULL, &error),
         }
     }
@@ -77,44 +76,9 @@ impl Service {
     pub fn too_large(&self) -> Reply {
         let error = rpc::Error::invalid_request(format!(
             "the message is too large; the limit is {} bytes (limits.body_bytes)",
-            self.limits.message_bytes
+            self.service().limits.message_bytes
         ));
         Reply::failure(Status::TooLarge, Id::NULL, &error)
-    }
-
-    pub fn add_toolset(&mut self, name: String, members: &[&str]) {
-        let toolset = Self {
-            registry: self.registry.subset(members),
-            instructions: self.instructions.clone(),
-            limits: self.limits,
-            metrics: self.metrics.clone(),
-            toolsets: BTreeMap::new(),
-        };
-        self.toolsets.insert(name, toolset);
-    }
-
-    /// The toolset of that name, or all that there is. An error suggests the right name.
-    pub fn toolset(&self, name: Option<&str>) -> Result<&Self, String> {
-        let Some(name) = name else { return Ok(self) };
-        self.toolsets.get(name).ok_or_else(|| {
-            format!(
-                "there is no toolset {}; {}",
-                quoted(name),
-                suggestion(name, self.toolsets.keys().map(String::as_str))
-            )
-        })
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.registry.indexes().all(|index| index.status().is_some())
-    }
-
-    pub fn render_metrics(&self) -> String {
-        let indexes = self.registry.indexes().filter_map(|index| {
-            let IndexStatus { documents, skipped, bytes, age } = index.status()?;
-            Some(IndexGauges { collection: index.name(), documents, skipped, bytes, age })
-        });
-        self.metrics.render(&indexes.collect::<Vec<_>>())
     }
 
     async fn answer(
@@ -124,27 +88,42 @@ impl Service {
         trace: &Trace<'_>,
         batched: bool,
     ) -> Reply {
-        match message {
-            Message::Request(request) if mcp::owns(&request.method) => {
-                mcp::answer(self, &request, peer, trace, batched).await
-            }
-            Message::Request(request) => plain::answer(self, &request, trace).await,
-            Message::Response => Reply::NONE,
-            Message::Invalid(id, error) => Reply::failure(Status::BadRequest, id, &error),
+        let request = match message {
+            Message::Request(request) => request,
+            Message::Response(id, result) => return self.take_response(peer, id, result),
+            Message::Invalid(id, error) => return Reply::failure(Status::BadRequest, id, &error),
+        };
+        let is_mcp = mcp::owns(&request.method);
+        if is_mcp && request.id.is_none() {
+            return mcp::take_notice(self, &request, peer);
+        }
+        let visit = self.visit(peer).and_then(|visit| visit.pace(&request, trace).map(|()| visit));
+        match visit {
+            Ok(visit) if is_mcp => mcp::answer(visit, &request, trace, batched).await,
+            Ok(visit) => plain::answer(visit, &request, trace).await,
+            Err(refusal) => refusal.reply_to(request.id, peer),
         }
     }
 
-    /// In order, one at a time. The batch as a whole fails only if all of it did.
+    fn take_response(&self, peer: &Peer, id: Id, result: Option<&RawValue>) -> Reply {
+        if self.visit(peer).is_ok() {
+            self.switchboard.answer(peer, id, result);
+        }
+        Reply::NONE
+    }
+
+    /// In order, one at a time. The batch as a whole fails only if all of it did, since a client
+    /// that sent it again would repeat the rest.
     async fn answer_batch(
         &self,
         messages: Vec<Message<'_>>,
         peer: &Peer<'_>,
         trace: &Trace<'_>,
+        Limits { batch_size, budget, .. }: Limits,
     ) -> Reply {
-        let mut status = Status::BadRequest;
-        let mut bodies = Vec::new();
-        let Limits { batch_size, result_bytes, resource_bytes, .. } = self.limits;
-        let mut room = batch_size.saturating_mul(result_bytes).saturating_add(resource_bytes);
+        let (mut statuses, mut bodies) = (Vec::new(), Vec::new());
+        let mut room =
+            batch_size.saturating_mul(budget.result_bytes).saturating_add(budget.resource_bytes);
         for message in messages {
             let reply = match message {
                 Message::Request(Request { id: Some(id), .. }) if room == 0 => {
@@ -156,25 +135,17 @@ impl Service {
                 message => self.answer(message, peer, trace, true).await,
             };
             room = room.saturating_sub(reply.body.len());
-            if reply.status == Status::Ok {
-                status = Status::Ok;
-            }
+            statuses.push(reply.status);
             if !reply.body.is_empty() {
                 bodies.push(reply.body);
             }
         }
-        if bodies.is_empty() { Reply::NONE } else { Reply { status, body: rpc::join(&bodies) } }
-    }
-}
-
-impl Reply {
-    const NONE: Self = Self { status: Status::Accepted, body: Vec::new() };
-
-    fn success(id: Id, result: &impl serde::Serialize) -> Self {
-        Self { status: Status::Ok, body: rpc::success(id, result) }
-    }
-
-    fn failure(status: Status, id: Id, error: &rpc::Error) -> Self {
-        Self { status, body: rpc::failure(id, error) }
+        let status = match &statuses[..] {
+            _ if bodies.is_empty() => return Reply::NONE,
+            _ if statuses.contains(&Status::Ok) => Status::Ok,
+            [first, ..] if statuses.iter().all(Status::is_passing) => first.clone(),
+            _ => Status::BadRequest,
+        };
+        Reply { status, body: rpc::join(&bodies) }
     }
 }

@@ -1,108 +1,259 @@
-//! The one way to a tool: find, validate, run under a deadline, cap the result, record.
+//! The one way to a tool: authorize, validate, confirm, run under a deadline, cap the result, record.
+//! Resources and prompts take the steps that apply to them.
 
 use std::panic::AssertUnwindSafe;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Service, cap};
-use crate::observe::{CallRecord, Trace};
-use crate::registry::{Contents, Context, Outcome, Output, Resource, Tool, ToolError};
+use super::reply::Refusal;
+use super::{Status, Visit, cap};
+use crate::access::Place;
+use crate::observe::{CallRecord, Entry, Metrics, Subject, Trace};
+use crate::registry::{
+    Arguments, Contents, Context, ErrorKind, Message, Outcome, Output, Preview, Prompt, Response,
+    Spec, Terms, Tool, ToolError,
+};
 use crate::rpc;
-use crate::wording::{quoted, suggestion};
+use crate::wording::{clipped, quoted, suggestion};
+
+/// A write gets this long past its deadline to say for itself how it ended.
+const WRITE_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub enum CallError {
     /// With a message that suggests the right name.
-    UnknownTool(String),
+    Unknown(String),
+    /// It never ran, and that is no fault of the tool's or the arguments'.
+    Refused(Refusal),
     Tool(ToolError),
 }
 
-impl Service {
+impl Visit<'_> {
     /// Runs one tool call. Every dialect, transport and command ends up here.
     pub async fn call(
         &self,
         name: &str,
         input: Map<String, Value>,
+        terms: Terms,
         trace: &Trace<'_>,
     ) -> Result<Output, CallError> {
-        let tool = self.registry.tool(name);
-        let label = tool.map_or("(unknown)", |tool| &tool.spec().name);
-        let mut record = CallRecord::start(&self.metrics, trace, label);
-        let result = match tool {
-            Some(tool) => self.run(tool, input).await.map_err(CallError::Tool),
-            None => Err(self.unknown_tool(name)),
+        let tool = self.registry().tool(name);
+        let label = tool.map_or(Metrics::UNKNOWN_TOOL, |tool| &tool.spec().name);
+        let mut record = CallRecord::start(&self.hub.metrics, trace, label);
+        let mut entry = self.entry(trace, Subject::Tool(clipped(name, 200)));
+        if let Some((entry, tool)) = entry.as_mut().zip(tool) {
+            entry.arguments = Some(tool.spec().masked(&input));
+        }
+        let cx = self.context(terms);
+        let result = match tool.and_then(|tool| Some((tool, self.spec_of(tool)?))) {
+            Some((tool, spec)) => self.run(tool, &spec, input, &cx, &mut entry).await,
+            None => Err(self.absent("tool", name, tool.map(Tool::spec), self.tools(), &cx)),
         };
-        record.outcome = result.as_ref().map_or(Outcome::Error, |output| output.outcome).as_str();
+        record.outcome = outcome(result.as_ref().map(|output| output.outcome), &cx);
         if let Err(CallError::Tool(error)) = &result {
             record.detail.clone_from(&error.detail);
+        }
+        if let Some(entry) = &mut entry {
+            entry.outcome = record.outcome;
+            entry.changed = result.as_ref().ok().and_then(changed);
         }
         result
     }
 
-    fn unknown_tool(&self, name: &str) -> CallError {
-        let names = self.registry.tools().map(|tool| &*tool.spec().name);
-        CallError::UnknownTool(format!(
-            "Unknown tool {}: {}",
-            quoted(name),
-            suggestion(name, names)
-        ))
-    }
-
-    async fn run(&self, tool: &dyn Tool, input: Map<String, Value>) -> Result<Output, ToolError> {
-        let (arguments, ignored) = tool.spec().validate(input)?;
-        let cx = self.context();
-        let output = self.guarded(async { tool.call(arguments, &cx).await }).await?;
+    async fn run(
+        &self,
+        tool: &dyn Tool,
+        spec: &Spec,
+        input: Map<String, Value>,
+        cx: &Context,
+        entry: &mut Option<Entry<'_>>,
+    ) -> Result<Output, CallError> {
+        let _place = self.place()?;
+        let (arguments, ignored) = spec.validate(input, &self.caller)?;
+        if let Some(entry) = entry {
+            entry.arguments = Some(spec.masked(arguments.as_map()));
+        }
+        let output = match spec.writes {
+            None => guarded(cx, async { tool.call(arguments, cx).await }).await?,
+            Some(_) => Box::pin(write(tool, arguments, cx, entry)).await?,
+        };
         let output =
             output.with_some("ignored_arguments", (!ignored.is_empty()).then_some(ignored));
-        cap::fit(output, self.limits.result_bytes)
+        Ok(cap::fit(output, self.service.limits.budget)?)
     }
 
-    /// At most `limit` resources that follow the URI `after`, family by family.
-    pub(super) async fn list_resources(
+    /// `None` if there is no such resource.
+    pub(super) async fn read_resource(
         &self,
-        mut after: Option<&str>,
-        limit: usize,
-    ) -> Result<Vec<Resource>, ToolError> {
-        let (cx, start) = (self.context(), after);
-        let families = self
-            .registry
-            .resources()
-            .skip_while(|resources| start.is_some_and(|uri| !resources.family().covers(uri)));
-        self.guarded(async {
-            let mut found = Vec::new();
-            for resources in families {
-                if found.len() < limit {
-                    found.extend(resources.list(after.take(), limit - found.len(), &cx).await?);
-                }
+        uri: &str,
+        terms: Terms,
+        trace: &Trace<'_>,
+    ) -> Result<Option<Contents>, CallError> {
+        let mut entry = self.entry(trace, Subject::Resource(clipped(uri, 4000)));
+        let cx = self.context(terms);
+        let mut families = self.registry().resources().map(|resources| resources.family());
+        let result = match (self.resources_at(uri), families.find(|family| family.covers(uri))) {
+            (Some(resources), _) => {
+                self.attend(&cx, async { resources.read(uri, &cx).await }).await
             }
-            Ok(found)
-        })
-        .await
-    }
-
-    pub(super) async fn read_resource(&self, uri: &str) -> Result<Option<Contents>, ToolError> {
-        let Some(resources) = self.registry.resources_at(uri) else { return Ok(None) };
-        self.guarded(async { resources.read(uri, &self.context()).await }).await
-    }
-
-    fn context(&self) -> Context {
-        Context::new(self.limits.call_time, self.limits.result_bytes, self.limits.resource_bytes)
-    }
-
-    /// Makes a panic or an overrun one failed call.
-    async fn guarded<T>(
-        &self,
-        work: impl Future<Output = Result<T, ToolError>>,
-    ) -> Result<T, ToolError> {
-        let time = self.limits.call_time;
-        match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
-            Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(ToolError::panicked()),
-            Err(_) => Err(ToolError::overran()),
+            (None, Some(closed)) => self.deny(&closed.scopes, &cx).map(|()| None),
+            (None, None) => Ok(None),
+        };
+        if let Some(entry) = &mut entry {
+            let found =
+                |found: &Option<_>| found.as_ref().map_or(Outcome::NotFound, |_| Outcome::Found);
+            entry.outcome = outcome(result.as_ref().map(found), &cx);
         }
+        result
     }
+
+    pub(super) fn prompt(&self, name: &str, trace: &Trace) -> Result<&dyn Prompt, CallError> {
+        self.prompts().find(|prompt| prompt.spec().name == name).ok_or_else(|| {
+            let closed = self.registry().prompt(name).map(Prompt::spec);
+            if closed.is_some() {
+                self.record(trace, Subject::Prompt(name.into()), "DENIED");
+            }
+            let known = self.prompts().map(Prompt::spec);
+            self.absent("prompt", name, closed, known, &self.context(Terms::default()))
+        })
+    }
+
+    pub(super) async fn render(
+        &self,
+        prompt: &dyn Prompt,
+        input: Map<String, Value>,
+        terms: Terms,
+    ) -> Result<Vec<Message>, CallError> {
+        let (arguments, _) = prompt.spec().validate(input, &self.caller)?;
+        let cx = self.context(terms);
+        self.attend(&cx, async { prompt.render(arguments, &cx).await }).await
+    }
+
+    /// Runs any other work of a source for this caller.
+    pub(super) async fn attend<T>(
+        &self,
+        cx: &Context,
+        work: impl Future<Output = Result<T, ToolError>>,
+    ) -> Result<T, CallError> {
+        let _place = self.place()?;
+        Ok(guarded(cx, work).await?)
+    }
+
+    pub(super) fn context(&self, terms: Terms) -> Context {
+        Context::new(self.caller.clone(), self.service.limits.budget, terms)
+    }
+
+    fn place(&self) -> Result<Option<Place>, CallError> {
+        let most = self.service.limits.calls_at_once.div_ceil(2);
+        let cause = "you have half of limits.calls_at_once under way";
+        self.share(|quota| quota.calls.take(most), cause).map_err(CallError::Refused)
+    }
+
+    /// The error for a name that is not in the caller's view. It may be there, but `closed` to them.
+    fn absent(
+        &self,
+        kind: &str,
+        name: &str,
+        closed: Option<&Spec>,
+        known: impl Iterator<Item = impl AsRef<Spec>>,
+        cx: &Context,
+    ) -> CallError {
+        if let Some(Err(error)) = closed.map(|spec| self.deny(&spec.required_scopes(), cx)) {
+            return error;
+        }
+        let known: Vec<_> = known.collect();
+        let cure = suggestion(name, known.iter().map(|spec| &*spec.as_ref().name));
+        CallError::Unknown(format!("Unknown {kind} {}: {cure}", quoted(name)))
+    }
+
+    /// Only a caller who can get a better token is told. Others find that there is no such thing.
+    fn deny(&self, needed: &[String], cx: &Context) -> Result<(), CallError> {
+        cx.note_denial();
+        if self.peer.pass.token_life().is_none() || self.caller.has(needed) {
+            return Ok(());
+        }
+        let message =
+            format!("Forbidden: this needs a token with the scope {}", needed.join(" and "));
+        let error = rpc::Error::new(rpc::code::INVALID_REQUEST, message);
+        Err(CallError::Refused(Refusal(Status::Forbidden(needed.to_vec()), error)))
+    }
+}
+
+/// Asks, records, and only then changes anything.
+async fn write(
+    tool: &dyn Tool,
+    arguments: Arguments,
+    cx: &Context,
+    entry: &mut Option<Entry<'_>>,
+) -> Result<Output, ToolError> {
+    let mut note = |word| entry.iter_mut().for_each(|entry| entry.confirmation = Some(word));
+    match cx.confirmation() {
+        Some(Response::Declined) => {
+            note("declined");
+            return Ok(Output::refused("The user said no. Nothing was changed."));
+        }
+        Some(Response::Unanswered) => {
+            note("unanswered");
+            return Ok(Output::refused("The user did not confirm. Nothing was changed."));
+        }
+        _ => {}
+    }
+    if tool.spec().writes.is_some_and(|writes| !writes.asks_first) {
+        note("off");
+    } else {
+        match guarded(cx, async { tool.preview(&arguments, cx).await }).await? {
+            Preview::Settled(output) => return Ok(output),
+            Preview::Change(text) => cx.confirm(&text, &arguments)?,
+        }
+        note(if cx.confirmation().is_some() { "accepted" } else { "asserted" });
+    }
+    cx.proceed()?;
+    if let Some(entry) = entry {
+        entry.announce().await.map_err(|error| {
+            ToolError::failed("The audit trail cannot be written, so nothing was changed.")
+                .because(format!("cannot write to the audit file: {error}"))
+        })?;
+        entry.outcome = "UNKNOWN";
+    }
+    // It is not dropped when it is cancelled, since then nobody would know whether it was made.
+    let work = AssertUnwindSafe(async { tool.call(arguments, cx).await }).catch_unwind();
+    match tokio::time::timeout(cx.time_left() + WRITE_GRACE, work).await {
+        Ok(Ok(result)) => result,
+        Ok(Err(_)) => Err(ToolError::uncertain("The tool failed unexpectedly")),
+        Err(_) => Err(ToolError::uncertain("The call ran past limits.call_seconds")),
+    }
+}
+
+/// Makes a panic, an overrun or a cancellation one failed call.
+pub(super) async fn guarded<T>(
+    cx: &Context,
+    work: impl Future<Output = Result<T, ToolError>>,
+) -> Result<T, ToolError> {
+    cx.within(AssertUnwindSafe(work).catch_unwind()).await?.map_err(|_| ToolError::panicked())?
+}
+
+/// The word for the log, the metrics and the audit.
+fn outcome(result: Result<Outcome, &CallError>, cx: &Context) -> &'static str {
+    match result {
+        _ if cx.has_denied() => "DENIED",
+        Ok(outcome) => outcome.as_str(),
+        Err(CallError::Refused(Refusal(Status::Busy, _))) => "BUSY",
+        Err(CallError::Refused(_)) => "RATE_LIMITED",
+        Err(CallError::Unknown(_)) => Outcome::Error.as_str(),
+        Err(CallError::Tool(error)) => match error.kind {
+            ErrorKind::Cancelled => "CANCELLED",
+            ErrorKind::NeedsInput(_) => "ASKED",
+            ErrorKind::Uncertain => "UNKNOWN",
+            _ => Outcome::Error.as_str(),
+        },
+    }
+}
+
+fn changed(output: &Output) -> Option<u64> {
+    output.fields.get("changed").filter(|_| output.outcome == Outcome::Done)?.as_u64()
 }
 
 /// The arguments of a call, from the member called `name`.
@@ -112,5 +263,11 @@ pub(super) fn input(raw: Option<&RawValue>, name: &str) -> Result<Map<String, Va
         Ok(Value::Null) => Ok(Map::new()),
         Ok(_) => Err(rpc::Error::invalid_params(format!("`{name}` must be an object"))),
         Err(error) => Err(rpc::Error::invalid_params(format!("in `{name}`: {error}"))),
+    }
+}
+
+impl From<ToolError> for CallError {
+    fn from(error: ToolError) -> Self {
+        Self::Tool(error)
     }
 }

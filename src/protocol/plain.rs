@@ -6,68 +6,103 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{CallError, Reply, Service, Status, pipeline};
+use super::reply::Refusal;
+use super::{CallError, Reply, Status, Visit, content, pipeline};
 use crate::observe::Trace;
+use crate::registry::{CONFIRMATION, ErrorKind, Terms, ToolError};
 use crate::rpc::{Error, Object, Request, code};
 use crate::wording::{quoted, suggestion};
 
-pub async fn answer(service: &Service, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
+#[derive(Deserialize)]
+struct Params<'a> {
+    tool: Cow<'a, str>,
+    #[serde(borrow, default)]
+    inputs: Option<&'a RawValue>,
+    #[serde(skip)]
+    is_confirmed: bool,
+}
+
+pub async fn answer(visit: Visit<'_>, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
     let result = match &*request.method {
-        "list_tools" => Ok(list_tools(service)),
-        "call_tool" => call_tool(service, request.params, trace).await,
-        other => Err(Error::method_not_found(format!(
+        "list_tools" => Ok(list_tools(&visit)),
+        "call_tool" => call_tool(&visit, request.params, trace).await,
+        other => Err(bad(Error::method_not_found(format!(
             "{}; {}",
             quoted(other),
             suggestion(other, ["list_tools", "call_tool"])
-        ))),
+        )))),
     };
     match (request.id, result) {
         (Some(id), Ok(result)) => Reply::success(id, &result),
-        (Some(id), Err(error)) => Reply::failure(Status::BadRequest, id, &error),
-        (None, _) => Reply::NONE,
+        (None, Ok(_) | Err(Refusal(Status::BadRequest, _))) => Reply::NONE,
+        (id, Err(refusal)) => refusal.reply_to(id, visit.peer),
     }
 }
 
-fn list_tools(service: &Service) -> Value {
-    let tools = service.registry.tools().map(|tool| {
-        let spec = tool.spec();
-        json!({"identifier": spec.name, "summary": spec.description, "schema": spec.input_schema()})
+fn list_tools(visit: &Visit) -> Value {
+    let tools = visit.tools().map(|spec| {
+        let mut tool = json!({"identifier": spec.name, "summary": spec.description, "schema": spec.input_schema()});
+        if spec.writes.is_some() {
+            tool["writes"] = true.into();
+        }
+        tool
     });
     json!({"availableTools": tools.collect::<Value>()})
 }
 
 async fn call_tool(
-    service: &Service,
+    visit: &Visit<'_>,
     params: Option<&RawValue>,
     trace: &Trace<'_>,
-) -> Result<Value, Error> {
-    let (name, inputs) = tool_and_inputs(params).map_err(Error::invalid_params)?;
-    match service.call(&name, pipeline::input(inputs, "inputs")?, trace).await {
-        Ok(output) => Ok(output.fields.into()),
-        Err(CallError::UnknownTool(message)) => Err(Error::new(code::INVALID_PARAMS, message)),
-        Err(CallError::Tool(error)) if error.bad_arguments => {
-            Err(Error::new(code::INVALID_PARAMS, error.message))
+) -> Result<Value, Refusal> {
+    let Params { tool, inputs, is_confirmed } =
+        parse(params).map_err(Error::invalid_params).map_err(bad)?;
+    let input = pipeline::input(inputs, "inputs").map_err(bad)?;
+    let terms = Terms { is_confirmed, ..Terms::until(visit.peer.gone.clone()) };
+    match visit.call(&tool, input, terms, trace).await {
+        Ok(mut output) => {
+            let blocks = std::mem::take(&mut output.content).into_iter().map(content::block);
+            let blocks = Some(blocks.collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty());
+            Ok(output.with_some("content", blocks).fields.into())
         }
-        Err(CallError::Tool(error)) => Err(Error::new(code::INTERNAL_ERROR, error.message)),
+        Err(CallError::Unknown(message)) => Err(bad(Error::new(code::INVALID_PARAMS, message))),
+        Err(CallError::Refused(refusal)) => Err(refusal),
+        Err(CallError::Tool(error)) => Err(bad(as_error(error))),
     }
 }
 
-fn tool_and_inputs(params: Option<&RawValue>) -> Result<(Cow<'_, str>, Option<&RawValue>), String> {
-    #[derive(Deserialize)]
-    struct ByPosition<'a>(String, #[serde(borrow, default)] Option<&'a RawValue>);
+fn as_error(error: ToolError) -> Error {
+    match error.kind {
+        ErrorKind::Invalid => Error::new(code::INVALID_PARAMS, error.message),
+        ErrorKind::NeedsInput(question) if question.key == CONFIRMATION => {
+            let message = "This call changes something, and has to be confirmed. To go ahead, send \
+                           it again with \"confirmed\": true beside toolId.";
+            Error::new(code::INVALID_PARAMS, message)
+                .with_data(json!({"confirm": question.message}))
+        }
+        ErrorKind::NeedsInput(_) => {
+            Error::new(code::INTERNAL_ERROR, "This tool has to ask the user. Call it over MCP.")
+        }
+        _ => Error::new(code::INTERNAL_ERROR, error.message),
+    }
+}
 
+fn parse(params: Option<&RawValue>) -> Result<Params<'_>, String> {
     let params = params.ok_or("`params` with `toolId` and `inputs` is missing")?;
     if params.get().starts_with('[') {
-        let ByPosition(name, inputs) = ByPosition::deserialize(params)
-            .map_err(|_| "`params` by position must be [toolId, inputs]")?;
-        return Ok((name.into(), inputs));
+        return Params::deserialize(params)
+            .map_err(|_| "`params` by position must be [toolId, inputs]".into());
     }
     let params = Object::parse(params, "`params`")?;
-    let name = params.required_string("toolId")?;
+    let tool = params.required_string("toolId")?;
     // Arguments under another name would be dropped, and the answer would be to another question.
-    const MEMBERS: [&str; 3] = ["toolId", "inputs", "_meta"];
+    const MEMBERS: [&str; 4] = ["toolId", "inputs", "confirmed", "_meta"];
     if let Some(other) = params.names().find(|name| !MEMBERS.contains(name)) {
         return Err(format!("{} is unknown; a tool's arguments go in `inputs`", quoted(other)));
     }
-    Ok((name, params.get("inputs")?))
+    Ok(Params { tool, inputs: params.get("inputs")?, is_confirmed: params.flag("confirmed")? })
+}
+
+fn bad(error: Error) -> Refusal {
+    Refusal(Status::BadRequest, error)
 }

@@ -1,38 +1,160 @@
 //! What a tool knows about the call that it is serving.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 
-use super::{ToolError, json_len};
+use super::question::CONFIRMATION;
+use super::{Arguments, Caller, Question, Response, Said, ToolError, json_len};
 use crate::wording::size;
 
 /// Room kept free for a result's small fields and for the pipeline's remarks.
 const RESERVE: usize = 768;
 
-#[derive(Clone, Debug)]
-pub struct Context {
+/// Cheap to clone, and may be moved to another thread.
+#[derive(Clone)]
+pub struct Context(Arc<Shared>);
+
+struct Shared {
+    caller: Arc<Caller>,
     deadline: Instant,
-    result_bytes: usize,
-    resource_bytes: usize,
+    budget: Budget,
+    terms: Terms,
+    has_denied: AtomicBool,
+}
+
+/// What one call may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub time: Duration,
+    pub result_bytes: usize,
+    pub resource_bytes: usize,
+}
+
+/// What a dialect or a command brings to a call, besides the arguments.
+#[derive(Default)]
+pub(crate) struct Terms {
+    pub cancel: CancellationToken,
+    pub progress: Option<Reporter>,
+    /// Oldest first.
+    pub said: Vec<Said>,
+    /// Whether a write needs no question.
+    pub is_confirmed: bool,
+    /// Whether a write must be undone, and not made at all where it cannot be.
+    pub is_rehearsal: bool,
+}
+
+/// Takes how much is done, of how much, and a few words.
+pub(crate) type Reporter = Arc<dyn Fn(u64, Option<u64>, &str) + Send + Sync>;
+
+impl Terms {
+    pub fn until(cancel: CancellationToken) -> Self {
+        Self { cancel, progress: None, said: Vec::new(), is_confirmed: false, is_rehearsal: false }
+    }
 }
 
 impl Context {
-    pub fn new(time: Duration, result_bytes: usize, resource_bytes: usize) -> Self {
-        Self { deadline: Instant::now() + time, result_bytes, resource_bytes }
+    pub(crate) fn new(caller: Arc<Caller>, budget: Budget, terms: Terms) -> Self {
+        let deadline = Instant::now() + budget.time;
+        Self(Arc::new(Shared { caller, deadline, budget, terms, has_denied: false.into() }))
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.0.caller
     }
 
     pub fn deadline(&self) -> Instant {
-        self.deadline
+        self.0.deadline
     }
 
     pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+        self.0.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// Fails once the call is cancelled or past its deadline. Long work asks this now and then.
+    pub fn proceed(&self) -> Result<(), ToolError> {
+        match self.0.terms.cancel.is_cancelled() {
+            true => Err(ToolError::cancelled()),
+            false if self.time_left().is_zero() => Err(ToolError::overran()),
+            false => Ok(()),
+        }
+    }
+
+    /// Resolves if the client cancels the call.
+    pub async fn cancelled(&self) {
+        self.0.terms.cancel.cancelled().await;
+    }
+
+    /// Waits for something, but only while the call may proceed.
+    pub async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, ToolError> {
+        tokio::select! {
+        // What is ready at once never starts a timer.
+        biased;
+        result = work => Ok(result),
+        () = self.cancelled() => Err(ToolError::cancelled()),
+        () = async { tokio::time::sleep(self.time_left()).await } => Err(ToolError::overran()),
+        }
+    }
+
+    /// Tells a client that wants to know. A report that is no further on than the last is dropped.
+    pub fn progress(&self, done: u64, total: Option<u64>, message: &str) {
+        if let Some(report) = &self.0.terms.progress {
+            report(done, total, message);
+        }
+    }
+
+    /// The user's response. If there is none yet, pass the error on: the user is then asked, and the
+    /// call runs again from its start. So change nothing before the last question.
+    pub fn ask(&self, question: Question) -> Result<Response, ToolError> {
+        let fits =
+            |said: &&Said| said.digest.as_ref().is_none_or(|shown| *shown == question.digest);
+        match self.said(&question.key).filter(fits) {
+            Some(said) => Ok(said.response.clone()),
+            None => Err(ToolError::needs_input(question)),
+        }
+    }
+
+    /// Fails, as [`ask`](Self::ask) does, unless the user has agreed to exactly this text for these
+    /// arguments. A write calls it again within its transaction, since the facts may have changed.
+    pub fn confirm(&self, text: &str, arguments: &Arguments) -> Result<(), ToolError> {
+        let question = Question::confirmation(text, arguments);
+        let is_agreed = self.said(CONFIRMATION).is_some_and(|said| {
+            matches!(said.response, Response::Accepted(_))
+                && said.digest.as_ref() == Some(&question.digest)
+        });
+        match is_agreed || self.0.terms.is_confirmed {
+            true => Ok(()),
+            false => Err(ToolError::needs_input(question)),
+        }
+    }
+
+    pub(crate) fn confirmation(&self) -> Option<&Response> {
+        self.said(CONFIRMATION).map(|said| &said.response)
+    }
+
+    fn said(&self, key: &str) -> Option<&Said> {
+        self.0.terms.said.iter().rfind(|said| said.key == key)
+    }
+
+    pub(crate) fn is_rehearsal(&self) -> bool {
+        self.0.terms.is_rehearsal
+    }
+
+    /// Has the audit record a denial, though the caller is only told that there is no such thing.
+    pub fn note_denial(&self) {
+        self.0.has_denied.store(true, Relaxed);
+    }
+
+    pub(crate) fn has_denied(&self) -> bool {
+        self.0.has_denied.load(Relaxed)
     }
 
     /// How many bytes of JSON a tool's main content may take without being cut.
     pub fn room(&self) -> usize {
-        self.result_bytes.saturating_sub(RESERVE)
+        self.0.budget.result_bytes.saturating_sub(RESERVE)
     }
 
     /// Drops the items at the end that do not fit in a result, and tells whether there were any.
@@ -46,31 +168,29 @@ impl Context {
     }
 
     pub fn resource_bytes(&self) -> usize {
-        self.resource_bytes
+        self.0.budget.resource_bytes
     }
 
     /// Refuses a resource that is over the size limit. `tool` reads it in parts.
     pub fn admit_resource(&self, bytes: usize, tool: &str) -> Result<(), ToolError> {
-        if bytes <= self.resource_bytes {
+        if bytes <= self.resource_bytes() {
             return Ok(());
         }
         Err(ToolError::failed(format!(
             "The resource is over {} (limits.resource_bytes). {tool} reads text in parts.",
-            size(self.resource_bytes as u64)
+            size(self.resource_bytes() as u64)
         )))
     }
 
-    /// Runs blocking work on another thread, so that this worker goes on serving.
+    /// Runs blocking work on another thread, so that this worker goes on serving. Nothing can stop
+    /// it from outside, so long work has to ask [`proceed`](Self::proceed).
     pub async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
         let cx = self.clone();
         // Work that waited in the queue until its caller gave up is not worth starting.
-        let task = tokio::task::spawn_blocking(move || match cx.time_left() {
-            Duration::ZERO => Err(ToolError::failed("The server is busy. Try again shortly.")),
-            _ => work(),
-        });
+        let task = tokio::task::spawn_blocking(move || cx.proceed().and_then(|()| work()));
         task.await.map_err(|_| ToolError::panicked())?
     }
 }

@@ -1,23 +1,36 @@
 //! What a server offers, described without any wire format.
 
+mod caller;
+mod content;
 mod context;
 mod kind;
 mod output;
 mod params;
+mod question;
 mod resources;
+mod spec;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use futures_util::future::LocalBoxFuture;
 
-pub use context::Context;
+pub use caller::Caller;
+pub use content::{Content, Message};
+pub use context::{Budget, Context};
+pub(crate) use context::{Reporter, Terms};
 pub use kind::Kind;
-pub use output::{Outcome, Output, ToolError, json_len};
-pub use params::{Arguments, Param};
-pub use resources::{Contents, Data, Family, Pending, Resource, Resources};
+pub use output::{ErrorKind, Outcome, Output, ToolError, json_len};
+pub use params::{Arguments, MASK, Param};
+pub(crate) use question::{CONFIRMATION, Said};
+pub use question::{Question, Response};
+pub use resources::{
+    Census, Contents, Data, Family, MOST_COMPLETIONS, Pending, Resource, Resources, completions,
+};
+pub use spec::{Spec, WRITE_SCOPE, Writes};
 
 /// What one server or toolset offers, and the indexes behind it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Registry {
     tools: Vec<Arc<dyn Tool>>,
     prompts: Vec<Arc<dyn Prompt>>,
@@ -44,8 +57,37 @@ impl Registry {
         self.resources.push(Arc::new(resources));
     }
 
-    pub fn add_index(&mut self, index: Arc<dyn Index>) {
+    pub(crate) fn add_index(&mut self, index: Arc<dyn Index>) {
         self.indexes.push(index);
+    }
+
+    /// Keeps the tools and prompts that are `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&Spec) -> bool) {
+        self.tools.retain(|tool| wanted(tool.spec()));
+        self.prompts.retain(|prompt| wanted(prompt.spec()));
+    }
+
+    /// Adds all that another holds. An error is a name that both use.
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<(), String> {
+        let tools = other.tools().map(Tool::spec).filter(|spec| self.tool(&spec.name).is_some());
+        let prompts = other.prompts().map(Prompt::spec);
+        if let Some(spec) =
+            tools.chain(prompts.filter(|spec| self.prompt(&spec.name).is_some())).next()
+        {
+            return Err(spec.name.clone());
+        }
+        self.tools.extend_from_slice(&other.tools);
+        self.prompts.extend_from_slice(&other.prompts);
+        self.resources.extend_from_slice(&other.resources);
+        Ok(())
+    }
+
+    /// The tools and prompts of these names, and the resources that those tools could read anyway.
+    pub(crate) fn subset(&self, names: &[&str]) -> Self {
+        let mut subset = self.clone();
+        subset.retain(|spec| names.contains(&spec.name.as_str()));
+        subset.resources.retain(|resources| names.contains(&resources.family().reader.as_str()));
+        subset
     }
 
     pub fn tool(&self, name: &str) -> Option<&dyn Tool> {
@@ -56,40 +98,24 @@ impl Registry {
         self.tools.iter().map(|tool| &**tool)
     }
 
+    pub fn prompt(&self, name: &str) -> Option<&dyn Prompt> {
+        self.prompts().find(|prompt| prompt.spec().name == name)
+    }
+
     pub fn prompts(&self) -> impl Iterator<Item = &dyn Prompt> + Clone {
         self.prompts.iter().map(|prompt| &**prompt)
     }
 
-    /// The tools and prompts of these names, and the resources that those tools could read anyway.
-    pub fn subset(&self, names: &[&str]) -> Self {
-        let has = |name: &String| names.contains(&name.as_str());
-        Self {
-            tools: self.tools.iter().filter(|tool| has(&tool.spec().name)).cloned().collect(),
-            prompts: self
-                .prompts
-                .iter()
-                .filter(|prompt| has(&prompt.spec().name))
-                .cloned()
-                .collect(),
-            resources: self
-                .resources
-                .iter()
-                .filter(|resources| has(&resources.family().reader))
-                .cloned()
-                .collect(),
-            indexes: self.indexes.clone(),
-        }
+    /// Of the tools, and then of the prompts.
+    pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
+        self.tools().map(Tool::spec).chain(self.prompts().map(Prompt::spec))
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &dyn Resources> {
         self.resources.iter().map(|resources| &**resources)
     }
 
-    pub fn resources_at(&self, uri: &str) -> Option<&dyn Resources> {
-        self.resources().find(|resources| resources.family().covers(uri))
-    }
-
-    pub fn indexes(&self) -> impl Iterator<Item = &Arc<dyn Index>> {
+    pub(crate) fn indexes(&self) -> impl Iterator<Item = &Arc<dyn Index>> {
         self.indexes.iter()
     }
 }
@@ -97,9 +123,20 @@ impl Registry {
 pub trait Tool: Send + Sync {
     fn spec(&self) -> &Spec;
 
+    /// The spec as a caller who has its scopes sees it, if at all. Override it if the text names what
+    /// only some may know of.
+    fn spec_for(&self, _: &Caller) -> Option<Cow<'_, Spec>> {
+        Some(Cow::Borrowed(self.spec()))
+    }
+
     /// Runs on the worker that received the request; use [`Context::blocking`] for blocking work.
-    /// The arguments have been checked against the spec.
+    /// The arguments have been checked against the spec, and a write has been agreed to.
     fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a>;
+
+    /// What a write would do. It runs before `call`, and changes nothing.
+    fn preview<'a>(&'a self, arguments: &'a Arguments, _: &'a Context) -> Pending<'a, Preview> {
+        Box::pin(async { Ok(Preview::Change(self.spec().describe_call(arguments))) })
+    }
 
     /// Resolves once the tool has finished starting. For callers with no deadline.
     fn ready(&self) -> LocalBoxFuture<'_, ()> {
@@ -109,35 +146,36 @@ pub trait Tool: Send + Sync {
 
 pub type Answer<'a> = Pending<'a, Output>;
 
-/// A message for a user to start a conversation with.
+pub enum Preview {
+    /// The text that the user is asked to agree to.
+    Change(String),
+    /// The call's answer, since there is nothing to ask about.
+    Settled(Output),
+}
+
+/// Messages for a user to start a conversation with.
 pub trait Prompt: Send + Sync {
     fn spec(&self) -> &Spec;
 
-    fn render(&self, arguments: &Arguments) -> Result<String, ToolError>;
-}
+    fn render<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Pending<'a, Vec<Message>>;
 
-/// What a client is told about a tool or a prompt.
-#[derive(Clone, Debug)]
-pub struct Spec {
-    pub name: String,
-    pub description: String,
-    pub params: Vec<Param>,
-}
-
-impl Spec {
-    pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
-        Self { name: name.into(), description: description.into(), params: Vec::new() }
-    }
-
-    pub fn param(mut self, param: Param) -> Self {
-        self.params.push(param);
-        self
+    /// Values for an argument that a user has begun to type. See [`completions`].
+    fn complete<'a>(
+        &'a self,
+        param: &'a Param,
+        typed: &'a str,
+        _: &'a Context,
+    ) -> Pending<'a, Vec<String>> {
+        Box::pin(async { Ok(completions(param.known_values().iter().map(String::as_str), typed)) })
     }
 }
 
 /// An index that is built in the background. The server is ready once all of them are.
-pub trait Index: Send + Sync {
+pub(crate) trait Index: Send + Sync {
     fn name(&self) -> &str;
+
+    /// What a caller needs in order to know of it.
+    fn scopes(&self) -> &[String];
 
     /// How many files of how many have been read.
     fn progress(&self) -> (usize, usize);
@@ -150,7 +188,7 @@ pub trait Index: Send + Sync {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct IndexStatus {
+pub(crate) struct IndexStatus {
     pub documents: usize,
     pub skipped: usize,
     pub bytes: usize,

@@ -5,8 +5,11 @@ use std::cmp::Ordering;
 use regex_lite::Regex;
 use serde_json::{Map, Number, Value, json};
 
-use super::{Kind, Spec, ToolError};
-use crate::wording::{clipped, listed, nearest, quoted, suggestion};
+use super::{Caller, Kind, Spec, ToolError};
+use crate::wording::{clipped, escaped, listed, nearest, quoted, suggestion};
+
+/// What stands in place of a secret.
+pub const MASK: &str = "***";
 
 /// In an array, the constraints hold for each item.
 #[derive(Clone, Debug)]
@@ -24,6 +27,12 @@ pub struct Param {
     pub pattern: Option<Regex>,
     /// In characters.
     pub max_length: Option<usize>,
+    /// Whether its value is kept out of the audit, errors and questions.
+    pub secret: bool,
+    /// The claim of the caller's identity that fills it. Such a parameter is not in the schema.
+    pub claim: Option<String>,
+    /// For gateways: MCP 2026-07-28 over HTTP repeats the value in the header `Mcp-Param-NAME`.
+    pub header: Option<String>,
 }
 
 /// Arguments that fit a tool's parameters, with defaults filled in.
@@ -34,10 +43,10 @@ impl Spec {
     /// A flat JSON Schema: some clients reject references and unions.
     pub fn input_schema(&self) -> Value {
         let properties: Map<_, _> =
-            self.params.iter().map(|param| (param.name.clone(), param.schema())).collect();
+            self.open_params().map(|param| (param.name.clone(), param.schema())).collect();
         let mut schema = json!({"type": "object", "properties": properties});
-        if self.params.iter().any(|param| !param.optional) {
-            let required = self.params.iter().filter(|param| !param.optional);
+        if self.open_params().any(|param| !param.optional) {
+            let required = self.open_params().filter(|param| !param.optional);
             schema["required"] = required.map(|param| &*param.name).collect();
         }
         schema
@@ -47,9 +56,10 @@ impl Spec {
     pub fn validate(
         &self,
         mut input: Map<String, Value>,
+        caller: &Caller,
     ) -> Result<(Arguments, Vec<String>), ToolError> {
         let given: Vec<_> = self.params.iter().map(|param| input.remove(&param.name)).collect();
-        let names = || self.params.iter().map(|param| &*param.name);
+        let names = || self.open_params().map(|param| &*param.name);
         // Ignoring a misspelt filter would give a wrong answer that looks right.
         if let Some((slip, name)) = input.keys().find_map(|key| Some((key, nearest(key, names())?)))
         {
@@ -58,7 +68,12 @@ impl Spec {
         }
         let mut checked = Map::new();
         for (param, value) in self.params.iter().zip(given) {
-            match value.filter(|value| !value.is_null()).or_else(|| param.default.clone()) {
+            let value = value.filter(|value| !value.is_null());
+            if let Some(claim) = &param.claim {
+                checked.insert(param.name.clone(), param.claimed(claim, value, caller)?);
+                continue;
+            }
+            match value.or_else(|| param.default.clone()) {
                 Some(value) => drop(checked.insert(param.name.clone(), param.check(value)?)),
                 None if param.optional => {}
                 None => {
@@ -73,6 +88,25 @@ impl Spec {
         }
         let ignored = input.keys().take(8).map(|name| clipped(name, 40).into_owned()).collect();
         Ok((Arguments(checked), ignored))
+    }
+
+    /// The values as they may be shown. An unknown argument is masked too: it may be a secret under
+    /// a misspelt name.
+    pub fn masked(&self, values: &Map<String, Value>) -> Map<String, Value> {
+        let is_open = |name| self.params.iter().any(|param| param.name == name && !param.secret);
+        let shown = values.iter().map(|(name, value)| match is_open(name.as_str()) {
+            true => (name.clone(), value.clone()),
+            false => (clipped(name, 128).into_owned(), MASK.into()),
+        });
+        shown.take(self.params.len() + 8).collect()
+    }
+
+    /// The question before a write that has no text of its own.
+    pub fn describe_call(&self, arguments: &Arguments) -> String {
+        let lines = self.masked(&arguments.0).into_iter();
+        let lines =
+            lines.map(|(name, value)| format!("\n{name}: {}", escaped(&value.to_string(), &[])));
+        format!("Run {}?{}", self.name, lines.collect::<String>())
     }
 }
 
@@ -90,6 +124,9 @@ impl Param {
             maximum: None,
             pattern: None,
             max_length: None,
+            secret: false,
+            claim: None,
+            header: None,
         }
     }
 
@@ -101,11 +138,46 @@ impl Param {
         Self { default: Some(value.into()), ..self.optional() }
     }
 
+    /// The values that a user can choose from, if there are only a few.
+    pub fn known_values(&self) -> Vec<String> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match self.kind {
+            Kind::Boolean => vec!["true".into(), "false".into()],
+            _ => self.choices.iter().map(text).collect(),
+        }
+    }
+
+    fn claimed(
+        &self,
+        claim: &str,
+        given: Option<Value>,
+        caller: &Caller,
+    ) -> Result<Value, ToolError> {
+        if given.is_some() {
+            let message = format!("`{}` comes from your identity, and cannot be given.", self.name);
+            return Err(ToolError::invalid(message));
+        }
+        let value = caller.claim(claim).ok_or_else(|| {
+            ToolError::failed(format!(
+                "This needs to know who you are, and your identity has no claim `{claim}`. Call \
+                 over HTTP with a token that has it; a named key has only `sub`."
+            ))
+        })?;
+        // Providers write a list of one as just that one.
+        let is_bare = matches!(self.kind, Kind::Array(_)) && !value.is_array();
+        self.check(if is_bare { json!([value]) } else { value.clone() }).map_err(|error| {
+            ToolError::failed(format!("Your claim `{claim}` does not fit: {}", error.message))
+        })
+    }
+
     fn schema(&self) -> Value {
         let mut schema = self.kind.schema();
         schema["description"] = json!(self.description);
         if let Some(default) = &self.default {
             schema["default"] = default.clone();
+        }
+        if let Some(header) = &self.header {
+            schema["x-mcp-header"] = json!(header);
         }
         let constrained =
             if matches!(self.kind, Kind::Array(_)) { &mut schema["items"] } else { &mut schema };
@@ -167,7 +239,7 @@ impl Param {
             return None;
         }
         Some(match value {
-            Value::String(text) => {
+            Value::String(text) if !self.secret => {
                 format!(
                     "cannot be {}: {}",
                     quoted(text),
@@ -187,6 +259,10 @@ fn compare(a: &Number, b: &Number) -> Option<Ordering> {
 }
 
 impl Arguments {
+    pub fn as_map(&self) -> &Map<String, Value> {
+        &self.0
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.0.get(name)
     }

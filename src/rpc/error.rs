@@ -45,8 +45,4 @@ impl Error {
     pub fn invalid_params(cause: impl Display) -> Self {
         Self::new(code::INVALID_PARAMS, format!("Invalid params: {cause}"))
     }
-
-    pub fn internal(cause: impl Display) -> Self {
-        Self::new(code::INTERNAL_ERROR, format!("Internal error: {cause}"))
-    }
 }

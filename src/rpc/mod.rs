@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 pub use error::{Error, code};
 pub use object::Object;
-pub use reply::{failure, join, refusal, success};
+pub use reply::{failure, join, notification, refusal, request, success};
 
 /// How deeply arrays and objects may nest in one message.
 pub const MAX_DEPTH: usize = 64;
@@ -25,8 +25,8 @@ pub enum Payload<'a> {
 #[derive(Debug)]
 pub enum Message<'a> {
     Request(Request<'a>),
-    /// An answer to a request of ours. It is never answered in turn.
-    Response,
+    /// An answer to a request of ours, with its result unless it failed. It is never answered in turn.
+    Response(Id<'a>, Option<&'a RawValue>),
     Invalid(Id<'a>, Error),
 }
 
@@ -43,8 +43,12 @@ pub struct Request<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Id<'a>(&'a str);
 
-impl Id<'_> {
+impl<'a> Id<'a> {
     pub const NULL: Id<'static> = Id("null");
+
+    pub fn raw(self) -> &'a RawValue {
+        serde_json::from_str(self.0).expect("an id is JSON")
+    }
 }
 
 /// Reads a payload. An error here is a fault of the whole payload, and is answered with a null id.
@@ -93,8 +97,13 @@ fn classify<'a>(id: Option<Id<'a>>, object: &Object<'a>) -> Result<Message<'a>, 
         return Err(r#"`jsonrpc` must be "2.0""#.into());
     }
     let Some(method) = object.string("method")? else {
-        let answers = object.member("result")?.or(object.member("error")?).is_some();
-        return if answers { Ok(Message::Response) } else { Err("`method` is missing".into()) };
+        return match (object.member("result")?, object.member("error")?) {
+            (None, None) => Err("`method` is missing".into()),
+            (result, error) => {
+                let has_failed = error.is_some_and(|error| error.get() != "null");
+                Ok(Message::Response(id.unwrap_or(Id::NULL), result.filter(|_| !has_failed)))
+            }
+        };
     };
     let params = object.get("params")?;
     if params.is_some_and(|params| !params.get().starts_with(['{', '['])) {

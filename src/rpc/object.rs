@@ -46,6 +46,12 @@ impl<'a> Object<'a> {
         self.string(name)?.ok_or_else(|| format!("`{name}` is missing"))
     }
 
+    /// A member that is false if absent.
+    pub fn flag(&self, name: &str) -> Result<bool, String> {
+        let flag = self.get(name)?.map_or(Ok(false), bool::deserialize);
+        flag.map_err(|_| format!("`{name}` must be true or false"))
+    }
+
     pub fn object(&self, name: &str) -> Result<Option<Self>, String> {
         self.get(name)?.map(|raw| Self::parse(raw, &format!("`{name}`"))).transpose()
     }

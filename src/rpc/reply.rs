@@ -1,6 +1,7 @@
-//! Responses as bytes. None contains a line break, so each is also a valid line or event.
+//! Messages as bytes. None contains a line break, so each is also a valid line or event.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{Error, Id};
 
@@ -20,6 +21,15 @@ pub fn refusal(error: &Error) -> Vec<u8> {
 /// The responses to a batch, as one array.
 pub fn join(responses: &[Vec<u8>]) -> Vec<u8> {
     [b"[", &responses.join(&b',')[..], b"]"].concat()
+}
+
+pub fn request(id: &str, method: &str, params: Value) -> Vec<u8> {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string().into()
+}
+
+pub fn notification(method: &str, params: &impl Serialize) -> Vec<u8> {
+    let params = serde_json::to_string(params).expect("params have only string keys");
+    format!(r#"{{"jsonrpc":"2.0","method":{},"params":{params}}}"#, json!(method)).into()
 }
 
 fn response(id: Option<Id>, member: &str, value: &impl Serialize) -> Vec<u8> {

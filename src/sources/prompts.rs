@@ -2,7 +2,7 @@
 
 use crate::config::{Config, Report};
 use crate::declared::{self, Template};
-use crate::registry::{Arguments, Prompt, Registry, Spec, ToolError};
+use crate::registry::{Arguments, Content, Context, Message, Pending, Prompt, Registry, Spec};
 
 struct Declared {
     spec: Spec,
@@ -11,7 +11,8 @@ struct Declared {
 
 pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
     for (name, prompt) in &config.prompts {
-        let spec = declared::spec(name, &prompt.description, &prompt.params, report);
+        let spec =
+            declared::spec(name, &prompt.description, &prompt.params, &prompt.scopes, report);
         if let Some(template) = Template::new(&prompt.template, &spec, report) {
             declared::require_use(&prompt.params, |name| template.uses(name), report);
             registry.add_prompt(Declared { spec, template });
@@ -24,7 +25,9 @@ impl Prompt for Declared {
         &self.spec
     }
 
-    fn render(&self, arguments: &Arguments) -> Result<String, ToolError> {
-        self.template.render(arguments)
+    fn render<'a>(&'a self, arguments: Arguments, _: &'a Context) -> Pending<'a, Vec<Message>> {
+        Box::pin(async move {
+            Ok(vec![Message::User(Content::Text(self.template.render(&arguments)?))])
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! How bytes reach the dispatcher.
 
+mod duplex;
 pub mod http;
 pub mod stdio;
 

@@ -1,80 +1,45 @@
 //! One message a line on standard input and output.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
 use std::thread;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 
+use super::duplex::{self, Frame};
 use crate::observe::Trace;
-use crate::protocol::{Peer, Reply, Service};
-
-/// With this many requests under way, the next line is left unread.
-const MAX_IN_FLIGHT: usize = 64;
-
-enum Frame {
-    Message(Vec<u8>),
-    TooLarge,
-}
+use crate::protocol::{Hub, Outgoing, Peer};
 
 /// Serves until the input ends and every request has its answer, or until the output is closed.
-pub async fn serve(service: &Service) -> io::Result<()> {
-    let (frames, incoming) = mpsc::channel(1);
-    let (outgoing, replies) = mpsc::channel(MAX_IN_FLIGHT);
-    let limit = service.limits.message_bytes;
+pub async fn serve(hub: &Arc<Hub>, peer: Peer<'_>) -> io::Result<()> {
+    let (frames, mut incoming) = mpsc::channel(1);
+    let (outbox, messages) = mpsc::channel(duplex::OUTBOX);
+    let current = hub.clone();
     // Plain threads: tokio's own standard input would hold up the exit while a read is pending.
     thread::Builder::new().spawn(move || {
+        let limit = || current.service().limits.message_bytes;
         if let Err(error) = read_lines(io::stdin().lock(), limit, &frames) {
             log::error!("cannot read standard input: {error}");
         }
     })?;
-    let writer = thread::Builder::new().spawn(|| write_lines(io::stdout().lock(), replies))?;
-    converse(service, incoming, outgoing).await;
+    let writer = thread::Builder::new().spawn(|| write_lines(io::stdout().lock(), messages))?;
+    let incoming = futures_util::stream::poll_fn(|cx| incoming.poll_recv(cx));
+    duplex::converse(hub, peer, &Trace::default(), incoming, outbox).await;
     match writer.join().map_err(|_| io::Error::other("the writer panicked"))? {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
 }
 
-/// Answers requests as they finish, so that a slow one holds up no other.
-async fn converse(
-    service: &Service,
-    mut incoming: mpsc::Receiver<Frame>,
-    outgoing: mpsc::Sender<Vec<u8>>,
-) {
-    let peer = &Peer::default();
-    let mut running = FuturesUnordered::new();
-    let answer = |frame| async move {
-        match frame {
-            Frame::Message(bytes) => service.dispatch(&bytes, peer, &Trace::default()).await,
-            Frame::TooLarge => service.too_large(),
-        }
-    };
-    loop {
-        tokio::select! {
-            // Each request starts before the next is read, so a handshake shapes what follows it.
-            biased;
-            Some(Reply { body, .. }) = running.next() => {
-                if !body.is_empty() && outgoing.send(body).await.is_err() {
-                    return;
-                }
-            }
-            Some(frame) = incoming.recv(), if running.len() < MAX_IN_FLIGHT => {
-                running.push(answer(frame));
-            }
-            else => return,
-        }
-    }
-}
-
 fn read_lines(
     mut input: impl BufRead,
-    limit: usize,
+    limit: impl Fn() -> usize,
     frames: &mpsc::Sender<Frame>,
 ) -> io::Result<()> {
     loop {
-        let mut line = Vec::new();
+        // The limit is the one that holds when the line begins.
+        input.fill_buf()?;
+        let (mut line, limit) = (Vec::new(), limit());
         let with_line_end = limit as u64 + 2;
         if input.by_ref().take(with_line_end).read_until(b'\n', &mut line)? == 0 {
             return Ok(());
@@ -85,7 +50,7 @@ fn read_lines(
         if !too_large && line.trim_ascii().is_empty() {
             continue;
         }
-        let frame = if too_large { Frame::TooLarge } else { Frame::Message(line) };
+        let frame = if too_large { Frame::TooLarge } else { Frame::Message(line.into()) };
         if frames.blocking_send(frame).is_err() {
             return Ok(());
         }
@@ -95,8 +60,9 @@ fn read_lines(
     }
 }
 
-fn write_lines(mut output: impl Write, mut replies: mpsc::Receiver<Vec<u8>>) -> io::Result<()> {
-    while let Some(mut line) = replies.blocking_recv() {
+fn write_lines(mut output: impl Write, mut messages: mpsc::Receiver<Outgoing>) -> io::Result<()> {
+    while let Some(message) = messages.blocking_recv() {
+        let Outgoing::Message(mut line) = message else { continue };
         line.push(b'\n');
         output.write_all(&line)?;
         output.flush()?;

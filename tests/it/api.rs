@@ -168,8 +168,11 @@ fn an_api_that_is_down_fails_the_check_but_not_the_start_and_recovers() {
     let checked = workspace.run(&["check"]);
     assert_eq!(checked.code, 1);
     assert_has(checked.stderr, "`a` is out of order");
-    let listener =
-        toolbooth::app::block_on(async { socket.listen(16).unwrap().into_std().unwrap() });
+    let listener = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()
+        .unwrap()
+        .block_on(async { socket.listen(16).unwrap().into_std().unwrap() });
     listener.set_nonblocking(false).unwrap();
     Api::on(listener);
     assert_eq!(server.call("get", json!({"name": "single"}))["outcome"], "FOUND");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// Small helpers that anything may import.
-const LEAVES: [&str; 5] = ["wording", "random", "uri", "exact", "net"];
+const LEAVES: [&str; 7] = ["wording", "random", "uri", "exact", "net", "kept", "lock"];
 
 #[test]
 fn each_module_imports_only_what_the_table_allows() {

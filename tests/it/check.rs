@@ -97,7 +97,7 @@ fn every_fault_is_reported_at_once_with_its_line() {
 fn a_faulty_request_is_a_config_error() {
     for (lines, cause) in [
         ("request = 'DELETE /a'".to_owned(), "read-only"),
-        ("request = 'GET https://other.test/'".into(), "GET or POST and a path"),
+        ("request = 'GET https://other.test/'".into(), "a method and a path"),
         (
             "request = 'GET /{nmae}'\n".to_owned() + &param("name", "string", ""),
             "did you mean `name`?",

@@ -49,9 +49,9 @@ fn a_trailing_slash_is_served_without_a_redirect() {
 fn other_methods_get_405_with_allow() {
     let (_dir, server) = bare_server();
     for line in ["GET /mcp", "GET /mcp/", "DELETE /mcp"] {
-        let response = server.connect().send(line, &[("Accept", "text/event-stream")], "");
+        let response = server.connect().send(line, &[("Accept", "*/*")], "");
         response.assert_error(405, -32600, "POST");
-        assert_eq!(response.header("allow"), Some("POST"));
+        assert_eq!(response.header("allow"), Some("GET, POST"));
     }
     server.get("/sse").assert_error(404, -32600, "POST /mcp");
 }

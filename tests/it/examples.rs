@@ -81,5 +81,5 @@ fn expenses() {
 
 #[test]
 fn orders() {
-    check("orders", 4);
+    check("orders", 8);
 }

@@ -78,7 +78,7 @@ fn discovery_and_the_handshake_carry_the_instructions() {
     let discovered = discovered.result();
     let all = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
     assert_eq!(discovered["supportedVersions"], json!(all));
-    assert_eq!(discovered["capabilities"]["tools"], json!({}));
+    assert_eq!(discovered["capabilities"]["tools"], json!({"listChanged": true}));
     assert_eq!(discovered["instructions"], "Be brief.");
     assert_eq!(server.post(initialize("2025-11-25")).result()["instructions"], "Be brief.");
 }
@@ -99,8 +99,9 @@ fn stateless_results_have_their_type_and_cache_hints_and_no_nulls() {
         let result = response.result();
         assert_eq!(result["resultType"], "complete");
         assert_eq!(result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "toolbooth");
+        let scope = if method == "resources/list" { "private" } else { "public" };
         assert_eq!(
-            result["ttlMs"].is_u64() && result["cacheScope"] == "private",
+            result["ttlMs"].is_u64() && result["cacheScope"] == scope,
             method != "tools/call"
         );
         assert!(empty_list.is_none_or(|list| result[list] == json!([])), "{result}");

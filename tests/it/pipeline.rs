@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolbooth::app;
+use toolbooth::app::Booth;
 use toolbooth::config::Config;
-use toolbooth::observe::Trace;
-use toolbooth::protocol::{Peer, Service};
-use toolbooth::registry::{Answer, Arguments, Context, Output, Spec, Tool};
+
+use toolbooth::registry::{Answer, Arguments, Context, Output, Registry, Spec, Tool};
 
 use crate::support::{assert_error, assert_has, request};
 
@@ -32,19 +31,16 @@ impl Tool for Unruly {
     }
 }
 
-fn service(tool: &str, call_time: Duration) -> Service {
+fn service(tool: &str, call_time: Duration) -> Booth {
     let mut config = Config::default();
     (config.limits.call_time, config.limits.result_bytes) = (call_time, 4096);
-    let mut service = app::service(&config).unwrap();
-    service.registry.add(Unruly(Spec::new(tool, "Misbehaves.")));
-    service
+    let mut own = Registry::default();
+    own.add(Unruly(Spec::new(tool, "Misbehaves.")));
+    Booth::new(config, own).unwrap()
 }
 
-fn call(service: &Service, tool: &str) -> Value {
-    let message = request("call_tool", json!([tool])).to_string();
-    let reply =
-        app::block_on(service.dispatch(message.as_bytes(), &Peer::default(), &Trace::default()));
-    serde_json::from_slice(&reply.body).unwrap()
+fn call(service: &Booth, tool: &str) -> Value {
+    service.answer(&request("call_tool", json!([tool])))
 }
 
 #[test]

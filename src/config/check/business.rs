@@ -133,6 +133,16 @@ impl Checker<'_> {
             let help = suggestion(source.get_ref(), known.iter().copied());
             self.report.add(Fault::at(source, format!("there is no {kind} `{source}`")).help(help));
         }
+        let for_writes = [
+            tool.refuse.as_ref().map(Spanned::span),
+            tool.confirm.as_ref().map(Spanned::span),
+            tool.done.as_ref().map(Spanned::span),
+        ];
+        for span in for_writes.into_iter().flatten().filter(|_| !tool.writes) {
+            let fault = Fault::over(span, "this key means nothing to a tool that only reads");
+            self.report.add(fault.help("add `writes = true`"));
+        }
+        self.scopes(&tool.scopes);
         self.within(tool.max_rows.clone(), 1..=100_000);
         Some((name?, tool))
     }
@@ -155,7 +165,7 @@ impl Checker<'_> {
         Some(name)
     }
 
-    fn path(&mut self, path: &Text) -> Option<PathBuf> {
+    pub(super) fn path(&mut self, path: &Text) -> Option<PathBuf> {
         let base = self.base;
         self.expanded(path, |path| {
             std::path::absolute(base.join(path)).map_err(|error| error.to_string())
@@ -166,7 +176,7 @@ impl Checker<'_> {
         self.expanded(text, |value| Ok(Secret(Spanned::new(text.span(), value.trim().to_owned()))))
     }
 
-    fn refuse<T>(&mut self, place: &Text, message: &str) -> Option<T> {
+    pub(super) fn refuse<T>(&mut self, place: &Text, message: &str) -> Option<T> {
         self.report.keep(Err(Fault::at(place, message)))
     }
 }

@@ -1,5 +1,6 @@
 //! From the file as typed to the config as checked, gathering every fault on the way.
 
+mod access;
 mod business;
 
 use std::collections::BTreeMap;
@@ -17,14 +18,18 @@ use super::fault::{Error, Fault, Report};
 use super::file::{self, Text};
 use super::{Collection, Config, Limits, MANUAL, Server, Tree, in_order, parse, vars};
 
+pub use access::{key_name, scope};
+
 const GIB: i64 = 1 << 30;
+/// For each caller, where there are several. It lets one full batch through at once.
+const CALLS_PER_SECOND: f64 = 100.0;
 
 pub fn read(path: &Path) -> Result<Config, Error> {
     let name = path.display().to_string();
     let bytes = std::fs::read(path)
         .map_err(|error| Error::new(format!("cannot read the config {name}: {error}")))?;
     let (text, _, malformed) = UTF_8.decode(&bytes);
-    let mut report = Report::new(name, text.to_string());
+    let mut report = Report::new(name, &text);
     if malformed {
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
         report.add(Fault::over(at..at, "the config is not UTF-8").help("save it as UTF-8"));
@@ -54,23 +59,32 @@ impl Checker<'_> {
             file.apis.keys().map(|name| name.get_ref().as_str()).chain(dropped()).collect();
         let declared =
             file.tools.keys().chain(file.prompts.keys()).map(|name| name.get_ref().as_str());
+        let has_callers = !file.keys.is_empty() || file.oauth.is_some();
         Config {
             declared: declared.chain(dropped()).map(str::to_owned).collect(),
             tools: self
                 .entries(file.tools, |this, name, tool| this.tool(name, tool, &databases, &apis)),
-            prompts: self
-                .entries(file.prompts, |this, name, prompt| Some((this.wire_name(name)?, prompt))),
+            prompts: self.entries(file.prompts, |this, name, prompt| {
+                this.scopes(&prompt.scopes);
+                Some((this.wire_name(name)?, prompt))
+            }),
             toolsets: self
                 .entries(file.toolsets, |this, name, tools| Some((this.wire_name(name)?, tools))),
             databases: self.entries(file.databases, Self::database),
             apis: self.entries(file.apis, Self::api),
             docs: self.entries(file.docs, Self::collection),
             files: file.files.and_then(|files| {
-                self.tree(&files.path, &files.include, &files.exclude, files.encoding.as_ref())
+                let scopes = self.scopes(&files.scopes);
+                let tree =
+                    self.tree(&files.path, &files.include, &files.exclude, files.encoding.as_ref());
+                Some(Tree { scopes, ..tree? })
             }),
+            keys: self.keys(file.keys),
+            oauth: file.oauth.and_then(|oauth| self.oauth(oauth)),
+            audit: file.audit.and_then(|audit| self.audit(audit)),
             serves_manual: file.server.manual,
             server: self.server(file.server),
-            limits: self.limits(file.limits),
+            limits: self.limits(file.limits, has_callers),
             report: self.report,
             ..Config::default()
         }
@@ -92,6 +106,7 @@ impl Checker<'_> {
             drain: self.within(server.drain_seconds, 0.0..=3600.0).map(Duration::from_secs_f64),
             allowed_origins: self.each(&server.allowed_origins, origin),
             allowed_hosts: self.each(&server.allowed_hosts, host),
+            no_auth: false,
         }
     }
 
@@ -104,7 +119,12 @@ impl Checker<'_> {
                 }
             });
         let tree = self.tree(&docs.path, &docs.include, &docs.exclude, docs.encoding.as_ref());
-        Some(Collection { name: name?, description: docs.description, tree: tree? })
+        let scopes = self.scopes(&docs.scopes);
+        Some(Collection {
+            name: name?,
+            description: docs.description,
+            tree: Tree { scopes, ..tree? },
+        })
     }
 
     fn tree(
@@ -119,9 +139,17 @@ impl Checker<'_> {
             "" => Err("the path is empty; write \".\" for the config's own folder".into()),
             _ => folder(&base.join(path)),
         });
+        let patterns = [include, exclude].map(|texts| texts.iter().map(Text::to_string).collect());
         let [include, exclude] = [include, exclude].map(|patterns| self.globs(patterns));
         let encoding = self.encoding(encoding);
-        Some(Tree { path: path?, include: include?, exclude: exclude?, encoding: encoding? })
+        Some(Tree {
+            path: path?,
+            include: include?,
+            exclude: exclude?,
+            patterns,
+            scopes: Vec::new(),
+            encoding: encoding?,
+        })
     }
 
     fn encoding(&mut self, label: Option<&Text>) -> Option<&'static Encoding> {
@@ -137,7 +165,7 @@ impl Checker<'_> {
         }
     }
 
-    fn limits(&mut self, limits: file::Limits) -> Limits {
+    fn limits(&mut self, limits: file::Limits, has_callers: bool) -> Limits {
         let default = Limits::default();
         let mut count =
             |value, range, default| self.within(value, range).map_or(default, |n| n as usize);
@@ -147,6 +175,14 @@ impl Checker<'_> {
             result_bytes: count(limits.result_bytes, 2048..=GIB, default.result_bytes),
             resource_bytes: count(limits.resource_bytes, 1024..=GIB, default.resource_bytes),
             reply_bytes: count(limits.reply_bytes, 1024..=GIB, default.reply_bytes),
+            streams: count(limits.streams, 1..=1_000_000, default.streams),
+            calls_at_once: count(limits.calls_at_once, 1..=100_000, default.calls_at_once),
+            calls_per_second: self
+                .within(limits.calls_per_second, 0.01..=1_000_000.0)
+                .or(has_callers.then_some(CALLS_PER_SECOND)),
+            confirm_time: self
+                .within(limits.confirm_seconds, 0.001..=3600.0)
+                .map_or(default.confirm_time, Duration::from_secs_f64),
             document_bytes: self
                 .within(limits.document_bytes, 1..=GIB)
                 .map_or(default.document_bytes, |n| n as u64),

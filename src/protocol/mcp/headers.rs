@@ -3,69 +3,93 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value};
 
-use super::Revision;
+use crate::registry::Spec;
 use crate::rpc::{Error, Object};
 use crate::wording::quoted;
 
 const HEADER_MISMATCH: i32 = -32020;
+const VERSION: &str = "MCP-Protocol-Version";
+const LONGEST_SESSION_ID: usize = 256;
 
-/// The values as they came. A repeated header is joined with commas, so it matches no body.
-#[derive(Debug, Default)]
-pub struct Headers<'a> {
-    pub version: Option<Cow<'a, [u8]>>,
-    pub method: Option<Cow<'a, [u8]>>,
-    pub name: Option<Cow<'a, [u8]>>,
-    pub session: Option<Cow<'a, [u8]>>,
+pub trait HeaderSource {
+    /// The value as it came. A repeated header is joined with commas, so it matches no body.
+    fn get(&self, name: &str) -> Option<Cow<'_, [u8]>>;
 }
 
-impl Headers<'_> {
-    /// A session id that describes itself, so that any replica can serve the next request. It
-    /// holds only what the client claimed, so it is no credential and needs no signature.
-    pub fn new_session(revision: Revision) -> String {
-        format!("{}.{}", revision.name(), crate::random::hex::<16>())
+#[derive(Clone, Copy)]
+pub struct Headers<'a>(pub &'a dyn HeaderSource);
+
+impl<'a> Headers<'a> {
+    pub(in crate::protocol) fn session_id(&self) -> Option<Cow<'a, str>> {
+        self.text("Mcp-Session-Id").ok()?.filter(|id| id.len() <= LONGEST_SESSION_ID)
     }
 
-    pub(super) fn session_revision(&self) -> Option<Revision> {
-        let session = std::str::from_utf8(self.session.as_deref()?).ok()?;
-        Revision::negotiable(session.split_once('.')?.0)
-    }
-
-    pub(super) fn version(&self) -> Result<Option<&str>, Error> {
-        text("MCP-Protocol-Version", self.version.as_deref())
+    pub(super) fn version(&self) -> Result<Option<Cow<'a, str>>, Error> {
+        self.text(VERSION)
     }
 
     pub(super) fn confirm_version(&self, in_body: &str) -> Result<(), Error> {
-        same("MCP-Protocol-Version", self.version()?, in_body)
+        same(VERSION, self.version()?.as_deref(), in_body)
     }
 
     /// A gateway may have routed by these headers, so they must say what the body says.
     pub(super) fn mirror(&self, method: &str, params: &Object) -> Result<(), Error> {
-        same("Mcp-Method", text("Mcp-Method", self.method.as_deref())?, method)?;
+        same("Mcp-Method", self.text("Mcp-Method")?.as_deref(), method)?;
         let member = match method {
             "tools/call" | "prompts/get" => "name",
             "resources/read" => "uri",
             _ => return Ok(()),
         };
         let in_body = params.required_string(member).map_err(Error::invalid_params)?;
-        let name = text("Mcp-Name", self.name.as_deref())?.map(decoded).transpose()?;
-        same("Mcp-Name", name.as_deref(), &in_body)
+        same("Mcp-Name", self.decoded("Mcp-Name")?.as_deref(), &in_body)
     }
-}
 
-fn text<'a>(header: &str, value: Option<&'a [u8]>) -> Result<Option<&'a str>, Error> {
-    let ascii = |bytes: &'a [u8]| std::str::from_utf8(bytes).ok().filter(|text| text.is_ascii());
-    let not_ascii = || mismatch(format!("{header} must be ASCII"));
-    value.map(|bytes| ascii(bytes).ok_or_else(not_ascii)).transpose()
-}
+    /// Likewise for the parameters that ask for a header. No value is quoted, as it may be secret.
+    pub(super) fn mirror_arguments(
+        &self,
+        spec: &Spec,
+        input: &Map<String, Value>,
+    ) -> Result<(), Error> {
+        for (param, name) in
+            spec.params.iter().filter_map(|param| Some((param, param.header.as_ref()?)))
+        {
+            let header = format!("Mcp-Param-{name}");
+            let is_same =
+                match (self.decoded(&header)?, input.get(&param.name).unwrap_or(&Value::Null)) {
+                    (None, in_body) => in_body.is_null(),
+                    (Some(text), Value::String(in_body)) => text == *in_body,
+                    (Some(text), in_body) => param
+                        .kind
+                        .convert(text.into())
+                        .is_some_and(|value| Some(value) == param.kind.convert(in_body.clone())),
+                };
+            if !is_same {
+                return Err(mismatch(format!("{header} must say what `{}` says", param.name)));
+            }
+        }
+        Ok(())
+    }
 
-fn decoded(value: &str) -> Result<Cow<'_, str>, Error> {
-    let Some(encoded) = value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?="))
-    else {
-        return Ok(value.into());
-    };
-    let text = BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    text.map(Cow::from).ok_or_else(|| mismatch("Mcp-Name is not valid Base64 of UTF-8".into()))
+    fn text(&self, header: &str) -> Result<Option<Cow<'a, str>>, Error> {
+        match self.0.get(header) {
+            Some(bytes) if !bytes.is_ascii() => Err(mismatch(format!("{header} must be ASCII"))),
+            Some(Cow::Borrowed(bytes)) => Ok(Some(String::from_utf8_lossy(bytes))),
+            bytes => Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned().into())),
+        }
+    }
+
+    fn decoded(&self, header: &str) -> Result<Option<Cow<'a, str>>, Error> {
+        let value = self.text(header)?;
+        let encoded =
+            value.as_deref().and_then(|value| value.strip_prefix("=?base64?")?.strip_suffix("?="));
+        let Some(encoded) = encoded else { return Ok(value) };
+        match BASE64_STANDARD.decode(encoded).map(String::from_utf8) {
+            Ok(Ok(text)) => Ok(Some(text.into())),
+            _ => Err(mismatch(format!("{header} is not valid Base64 of UTF-8"))),
+        }
+    }
 }
 
 fn same(header: &str, value: Option<&str>, in_body: &str) -> Result<(), Error> {

@@ -1,29 +1,55 @@
 //! How a client learns what this server is: `initialize` and `server/discover`.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Call, LIST_TTL_MS, Revision};
-use crate::protocol::Peer;
+use super::{Call, Revision, Session, session};
 use crate::rpc::Error;
 
-pub fn initialize(call: &Call, peer: &Peer) -> Result<Value, Error> {
-    let wanted = call.params.required_string("protocolVersion").map_err(Error::invalid_params)?;
+pub const SERVER_META: ServerMeta = ServerMeta {
+    info: ServerInfo { name: env!("CARGO_PKG_NAME"), version: env!("CARGO_PKG_VERSION") },
+};
+
+#[derive(Serialize)]
+pub struct ServerMeta {
+    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
+    info: ServerInfo,
+}
+
+#[derive(Serialize)]
+struct ServerInfo {
+    name: &'static str,
+    version: &'static str,
+}
+
+pub fn initialize(call: &Call) -> Result<Value, Error> {
+    let wanted = call.required("protocolVersion")?;
     let revision = Revision::negotiable(&wanted).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
-    peer.negotiated.set(Some(revision));
-    Ok(described(call, json!({"protocolVersion": revision.name(), "serverInfo": server_info()})))
+    let capabilities = call.params.object("capabilities").ok().flatten().unwrap_or_default();
+    call.visit.peer.session.replace(Some(Session {
+        revision,
+        has_forms: session::has_forms(&capabilities),
+        client: session::client(&call.params, "clientInfo"),
+    }));
+    call.visit.peer.initialized.notify_one();
+    let result = json!({"protocolVersion": revision.name(), "serverInfo": SERVER_META.info});
+    Ok(described(call, revision, result))
 }
 
 pub fn discover(call: &Call) -> Value {
-    call.cacheable(described(call, json!({"supportedVersions": Revision::names()})), LIST_TTL_MS)
+    call.lasting(described(call, call.revision, json!({"supportedVersions": Revision::names()})))
 }
 
-pub fn server_info() -> Value {
-    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
-}
-
-fn described(call: &Call, mut result: Value) -> Value {
-    result["capabilities"] = json!({"tools": {}, "resources": {}, "prompts": {}});
-    if let Some(instructions) = &call.service.instructions {
+fn described(call: &Call, revision: Revision, mut result: Value) -> Value {
+    result["capabilities"] = json!({
+        "tools": {"listChanged": true},
+        "resources": {"listChanged": true, "subscribe": true},
+        "prompts": {"listChanged": true},
+    });
+    if revision.declares_completions() {
+        result["capabilities"]["completions"] = json!({});
+    }
+    if let Some(instructions) = &call.visit.service.instructions {
         result["instructions"] = instructions.as_str().into();
     }
     result

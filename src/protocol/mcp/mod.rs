@@ -1,36 +1,62 @@
-//! MCP in all of its revisions. This file settles which one a request speaks, and routes it.
+//! MCP in all of its revisions. This file routes a request, once its revision is settled.
 
+mod admit;
+mod asking;
+mod changes;
+mod completion;
 mod headers;
 mod lifecycle;
+mod listen;
+mod progress;
 mod prompts;
 mod resources;
 mod revision;
+mod seal;
+mod session;
+mod switchboard;
 mod tools;
 
+use serde::Serialize;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
-use super::{Peer, Reply, Service, Status};
+use super::reply::Refusal;
+use super::{CallError, Hub, Peer, Reply, Status, Visit, content};
 use crate::observe::Trace;
-use crate::rpc::{self, Error, Id, Object, Request};
-use crate::wording::{clipped, quoted};
+use crate::registry::{Content, ErrorKind};
+use crate::rpc::{Error, Id, Object, Request, code};
+use crate::wording::quoted;
 
-pub use headers::Headers;
-pub use revision::Revision;
-
-const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
-const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
-const UNSUPPORTED_VERSION: i32 = -32022;
+pub use headers::{HeaderSource, Headers};
+pub use listen::Subscriptions;
+use revision::Revision;
+pub use seal::Seal;
+pub use session::Session;
+pub use switchboard::Switchboard;
 
 /// How long a client may reuse a list that changes only with the config.
 const LIST_TTL_MS: u64 = 60_000;
 
 /// A request whose revision is settled.
 struct Call<'a> {
-    service: &'a Service,
+    visit: Visit<'a>,
+    id: Id<'a>,
+    method: &'a str,
     revision: Revision,
     params: Object<'a>,
+    meta: Object<'a>,
+    /// Whether the client can show the user a form.
+    can_ask: bool,
+    cancel: CancellationToken,
     trace: Trace<'a>,
+}
+
+/// Why a request has no complete result.
+enum Halt {
+    Refused(Refusal),
+    /// With the result that says what is needed.
+    InputRequired(Value),
+    Cancelled,
 }
 
 /// Whether a method belongs to MCP, and not to the plain dialect.
@@ -39,152 +65,175 @@ pub fn owns(method: &str) -> bool {
 }
 
 pub async fn answer(
-    service: &Service,
+    visit: Visit<'_>,
     request: &Request<'_>,
-    peer: &Peer<'_>,
     trace: &Trace<'_>,
     batched: bool,
 ) -> Reply {
-    let Some(id) = request.id else {
-        let version = peer
-            .headers
-            .as_ref()
-            .map_or(Ok(None), |headers| headers.version()?.map(supported).transpose());
-        return version.map_or_else(
-            |error| Reply { status: Status::BadRequest, body: rpc::refusal(&error) },
-            |_| Reply::NONE,
-        );
-    };
-    let call = match admit(service, request, peer, trace, batched) {
+    let (id, hub, peer) = (request.id.unwrap_or(Id::NULL), visit.hub, visit.peer);
+    let call = match admit::admit(visit, id, request, trace, batched) {
         Ok(call) => call,
         Err(error) => return Reply::failure(Status::BadRequest, id, &error),
     };
-    let stateless = call.revision.is_stateless();
-    match route(&call, &request.method, peer).await {
-        Ok(mut result) => {
-            if stateless {
-                result["resultType"] = "complete".into();
-                result["_meta"] = json!({SERVER_INFO_KEY: lifecycle::server_info()});
-            }
-            Reply::success(id, &result)
-        }
-        Err(error) if stateless && error.code == rpc::code::METHOD_NOT_FOUND => {
-            Reply::failure(Status::NotFound, id, &error)
-        }
-        Err(error) => Reply::failure(Status::Ok, id, &error),
+    let _running = hub.switchboard.running(peer, id, &call.cancel);
+    match route(&call).await {
+        _ if call.cancel.is_cancelled() => Reply::UNANSWERED,
+        Ok(reply) => reply,
+        Err(Halt::Refused(Refusal(status, error))) => Reply::failure(status, id, &error),
+        Err(Halt::InputRequired(result)) => call.typed("input_required", result),
+        Err(Halt::Cancelled) => Reply::UNANSWERED,
     }
 }
 
-async fn route(call: &Call<'_>, method: &str, peer: &Peer<'_>) -> Result<Value, Error> {
+pub fn take_notice(hub: &Hub, notice: &Request, peer: &Peer) -> Reply {
+    if let Some(Err(error)) = peer.headers.as_ref().map(admit::revision_in_headers) {
+        return Refusal(Status::BadRequest, error).into();
+    }
+    if notice.method == "notifications/cancelled"
+        && let Some(Ok(params)) = notice.params.map(|params| Object::parse(params, ""))
+        && let Ok(Some(id)) = params.get("requestId")
+    {
+        hub.switchboard.cancel(peer, id);
+    }
+    Reply::NONE
+}
+
+/// Rare methods are boxed, so that the common ones do not carry their weight.
+async fn route(call: &Call<'_>) -> Result<Reply, Halt> {
     let stateless = call.revision.is_stateless();
-    match method {
-        "tools/call" => tools::call(call).await,
-        "tools/list" => call.whole_list("tools", tools::list(call)),
-        "resources/list" => resources::list(call).await,
-        "resources/read" => resources::read(call).await,
+    let result = match call.method {
+        "tools/call" => return tools::call(call).await,
+        "tools/list" => call.whole_list("tools", tools::list(&call.visit, call.revision))?,
+        "resources/list" => Box::pin(resources::list(call)).await?,
+        "resources/read" => Box::pin(resources::read(call)).await?,
         "resources/templates/list" => {
-            call.whole_list("resourceTemplates", resources::templates(call))
+            call.whole_list("resourceTemplates", resources::templates(&call.visit))?
         }
-        "prompts/list" => call.whole_list("prompts", prompts::list(call)),
-        "prompts/get" => prompts::get(call),
-        "server/discover" if stateless => Ok(lifecycle::discover(call)),
-        "initialize" if !stateless => lifecycle::initialize(call, peer),
-        "ping" if !stateless => Ok(json!({})),
-        _ => Err(Error::method_not_found(format!(
-            "this server has no {} in MCP {}",
-            quoted(method),
-            call.revision.name()
-        ))),
-    }
-}
-
-/// The checks that come before any method. Each failure is a malformed request.
-fn admit<'a>(
-    service: &'a Service,
-    request: &Request<'a>,
-    peer: &Peer,
-    trace: &'a Trace<'a>,
-    batched: bool,
-) -> Result<Call<'a>, Error> {
-    if request.id == Some(Id::NULL) {
-        return Err(Error::invalid_request("in MCP, `id` must not be null"));
-    }
-    let params = request.params.map(|raw| Object::parse(raw, "in MCP, `params`")).transpose();
-    let params = params.map_err(Error::invalid_params)?.unwrap_or_default();
-    let meta = params.object("_meta").map_err(Error::invalid_params)?.unwrap_or_default();
-    let revision = revision_of(&request.method, &meta, peer)?;
-    if revision.is_stateless() {
-        meta.object(CAPABILITIES_KEY)
-            .map_err(Error::invalid_params)?
-            .ok_or_else(|| missing_meta(CAPABILITIES_KEY))?;
-        if let Some(headers) = &peer.headers {
-            headers.mirror(&request.method, &params)?;
+        "prompts/list" => call.whole_list("prompts", prompts::list(&call.visit))?,
+        "prompts/get" => Box::pin(prompts::get(call)).await?,
+        "completion/complete" => Box::pin(completion::complete(call)).await?,
+        "server/discover" if stateless => lifecycle::discover(call),
+        "subscriptions/listen" if stateless => return Box::pin(listen::listen(call)).await,
+        "initialize" if !stateless => lifecycle::initialize(call)?,
+        "ping" if !stateless => json!({}),
+        "resources/subscribe" if !stateless => Box::pin(listen::subscribe(call)).await?,
+        "resources/unsubscribe" if !stateless => listen::unsubscribe(call)?,
+        method => {
+            let cause =
+                format!("this server has no {} in MCP {}", quoted(method), call.revision.name());
+            let status = if stateless { Status::NotFound } else { Status::Ok };
+            return Err(Refusal(status, Error::method_not_found(cause)).into());
         }
-    }
-    if batched && request.method == "initialize" {
-        return Err(Error::invalid_request("`initialize` must not be part of a batch"));
-    }
-    if batched && !revision.has_batches() {
-        return Err(Error::invalid_request(format!("MCP {} has no batches", revision.name())));
-    }
-    let trace = trace.under(meta.string("traceparent").ok().flatten());
-    Ok(Call { service, revision, params, trace })
-}
-
-/// The request's own word counts first, then its header, then what the handshake settled.
-fn revision_of(method: &str, meta: &Object, peer: &Peer) -> Result<Revision, Error> {
-    if let Some(version) = meta.string(VERSION_KEY).map_err(Error::invalid_params)? {
-        if let Some(headers) = &peer.headers {
-            headers.confirm_version(&version)?;
-        }
-        return supported(&version);
-    }
-    if method == "initialize" {
-        return Ok(Revision::NEWEST_WITH_HANDSHAKE);
-    }
-    let revision = match &peer.headers {
-        Some(headers) => {
-            headers.version()?.map(supported).transpose()?.or(headers.session_revision())
-        }
-        None => peer.negotiated.get(),
     };
-    let revision = revision.unwrap_or(Revision::ASSUMED);
-    if revision.is_stateless() || method == "server/discover" {
-        return Err(missing_meta(VERSION_KEY));
-    }
-    Ok(revision)
-}
-
-fn supported(version: &str) -> Result<Revision, Error> {
-    Revision::named(version).ok_or_else(|| {
-        Error::new(UNSUPPORTED_VERSION, format!("Unsupported protocol version {}", quoted(version)))
-            .with_data(json!({"supported": Revision::names(), "requested": clipped(version, 200)}))
-    })
-}
-
-fn missing_meta(key: &str) -> Error {
-    Error::invalid_params(format!("`params._meta` lacks `{key}`"))
+    Ok(call.reply(result))
 }
 
 impl Call<'_> {
+    fn reply(&self, result: impl Serialize) -> Reply {
+        self.typed("complete", result)
+    }
+
+    fn typed(&self, kind: &'static str, result: impl Serialize) -> Reply {
+        #[derive(Serialize)]
+        struct Typed<T> {
+            #[serde(flatten)]
+            result: T,
+            #[serde(rename = "resultType")]
+            kind: &'static str,
+            _meta: lifecycle::ServerMeta,
+        }
+
+        match self.revision.is_stateless() {
+            true => Reply::success(self.id, &Typed { result, kind, _meta: lifecycle::SERVER_META }),
+            false => Reply::success(self.id, &result),
+        }
+    }
+
+    fn required(&self, name: &str) -> Result<std::borrow::Cow<'_, str>, Error> {
+        self.params.required_string(name).map_err(Error::invalid_params)
+    }
+
+    fn arguments(&self) -> Result<serde_json::Map<String, Value>, Error> {
+        let raw = self.params.get("arguments").map_err(Error::invalid_params)?;
+        super::pipeline::input(raw, "arguments")
+    }
+
     /// A list that always fits on one page, so that no cursor can be one of ours.
     fn whole_list(&self, name: &str, items: Value) -> Result<Value, Error> {
         match self.params.string("cursor").map_err(Error::invalid_params)? {
             Some(cursor) if !cursor.is_empty() => Err(foreign_cursor()),
-            _ => Ok(self.cacheable(json!({name: items}), LIST_TTL_MS)),
+            _ => Ok(self.lasting(json!({name: items}))),
         }
     }
 
-    /// Always private: a shared cache must not hand out what lies behind a key.
-    fn cacheable(&self, mut result: Value, ttl_ms: u64) -> Value {
+    /// Marks a result that changes only with the config. A shared cache must not hand out what lies
+    /// behind a key or a proxy's login, and no cache should outlast the token.
+    fn lasting(&self, result: Value) -> Value {
+        let pass = &self.visit.peer.pass;
+        let life = pass.token_life().map_or(u64::MAX, |life| life.as_secs().saturating_mul(1000));
+        self.hinted(
+            result,
+            LIST_TTL_MS.min(life),
+            if pass.is_local() { "public" } else { "private" },
+        )
+    }
+
+    /// Marks a result that holds someone's files, which change at any time.
+    fn fleeting(&self, result: Value) -> Value {
+        self.hinted(result, 0, "private")
+    }
+
+    fn hinted(&self, mut result: Value, ttl_ms: u64, scope: &str) -> Value {
         if self.revision.is_stateless() {
             result["ttlMs"] = ttl_ms.into();
-            result["cacheScope"] = "private".into();
+            result["cacheScope"] = scope.into();
         }
         result
+    }
+
+    /// A revision that lacks this kind of content gets words in its place.
+    fn block(&self, content: Content) -> Value {
+        content::block(match content {
+            Content::Audio { mime_type, .. } if !self.revision.has_audio() => Content::Text(
+                format!("(audio as {mime_type}, which MCP {} cannot carry)", self.revision.name()),
+            ),
+            Content::Link { uri, name } if !self.revision.has_links() => {
+                Content::Text(format!("{name}: {uri}"))
+            }
+            content => content,
+        })
     }
 }
 
 fn foreign_cursor() -> Error {
     Error::invalid_params("`cursor` is not one that this server gave out; start again without it")
+}
+
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Refusal(Status::Ok, error).into()
+    }
+}
+
+impl From<CallError> for Halt {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Unknown(message) => Error::new(code::INVALID_PARAMS, message).into(),
+            CallError::Refused(refusal) => refusal.into(),
+            CallError::Tool(error) => {
+                error.detail.iter().for_each(|detail| log::error!("a request failed: {detail}"));
+                match error.kind {
+                    ErrorKind::Cancelled => Self::Cancelled,
+                    ErrorKind::Invalid => Error::new(code::INVALID_PARAMS, error.message).into(),
+                    _ => Error::new(code::INTERNAL_ERROR, error.message).into(),
+                }
+            }
+        }
+    }
 }

@@ -1,41 +1,32 @@
 //! `prompts/list` and `prompts/get`.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::Call;
-use crate::protocol::pipeline;
-use crate::rpc::{Error, code};
-use crate::wording::{quoted, suggestion};
+use super::{Call, Halt, asking};
+use crate::protocol::Visit;
+use crate::registry::{Message, Terms};
 
-pub fn list(call: &Call) -> Value {
-    let prompts = call.service.registry.prompts().map(|prompt| {
+pub fn list(visit: &Visit) -> Value {
+    let prompts = visit.prompts().map(|prompt| {
         let spec = prompt.spec();
-        let arguments = spec.params.iter().map(|param| json!({"name": param.name, "description": param.description, "required": !param.optional}));
+        let arguments = spec.open_params().map(|param| json!({"name": param.name, "description": param.description, "required": !param.optional}));
         json!({"name": spec.name, "description": spec.description, "arguments": arguments.collect::<Value>()})
     });
     prompts.collect()
 }
 
-pub fn get(call: &Call) -> Result<Value, Error> {
-    let name = call.params.required_string("name").map_err(Error::invalid_params)?;
-    let prompts = call.service.registry.prompts();
-    let prompt = prompts.clone().find(|prompt| prompt.spec().name == name).ok_or_else(|| {
-        let cure = suggestion(&name, prompts.map(|prompt| &*prompt.spec().name));
-        Error::new(code::INVALID_PARAMS, format!("Unknown prompt {}: {cure}", quoted(&name)))
-    })?;
-    let mut input =
-        pipeline::input(call.params.get("arguments").map_err(Error::invalid_params)?, "arguments")?;
-    // A client's form sends a field that was left empty as an empty string.
-    input.retain(|_, value| value != "");
-    let text = prompt.spec().validate(input).and_then(|(arguments, _)| prompt.render(&arguments));
-    let text = text.map_err(|error| {
-        Error::new(
-            if error.bad_arguments { code::INVALID_PARAMS } else { code::INTERNAL_ERROR },
-            error.message,
-        )
-    })?;
-    Ok(json!({
-        "description": prompt.spec().description,
-        "messages": [{"role": "user", "content": {"type": "text", "text": text}}],
-    }))
+pub async fn get(call: &Call<'_>) -> Result<Value, Halt> {
+    let name = call.required("name")?;
+    let attempt = async |visit: &Visit<'_>, mut input: Map<String, Value>, terms: Terms| {
+        let prompt = visit.prompt(&name, &call.trace)?;
+        // A client's form sends a field that was left empty as an empty string.
+        input.retain(|_, value| value != "");
+        Ok((prompt.spec().description.clone(), visit.render(prompt, input, terms).await?))
+    };
+    let (description, messages) = asking::run(call, &name, attempt).await??;
+    let messages = messages.into_iter().map(|message| match message {
+        Message::User(content) => json!({"role": "user", "content": call.block(content)}),
+        Message::Assistant(content) => json!({"role": "assistant", "content": call.block(content)}),
+    });
+    Ok(json!({"description": description, "messages": messages.collect::<Value>()}))
 }

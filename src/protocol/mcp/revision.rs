@@ -57,6 +57,30 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    pub(super) fn has_audio(self) -> bool {
+        self >= Self::V2025_03_26
+    }
+
+    pub(super) fn has_progress_messages(self) -> bool {
+        self >= Self::V2025_03_26
+    }
+
+    pub(super) fn declares_completions(self) -> bool {
+        self >= Self::V2025_03_26
+    }
+
+    pub(super) fn has_links(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    pub(super) fn has_elicitation(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    pub(super) fn has_elicitation_modes(self) -> bool {
+        self >= Self::V2025_11_25
+    }
+
     pub(super) fn has_titles(self) -> bool {
         self >= Self::V2025_06_18
     }

@@ -1,49 +1,107 @@
 //! `tools/list` and `tools/call`.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
-use super::Call;
-use crate::protocol::{CallError, pipeline};
-use crate::registry::Outcome;
-use crate::rpc::{Error, code};
+use super::{Call, Halt, Revision, admit, asking};
+use crate::protocol::reply::Refusal;
+use crate::protocol::{CallError, Reply, Status, Visit};
+use crate::registry::{Outcome, Output, Terms};
 
-pub fn list(call: &Call) -> Value {
-    let tools = call.service.registry.tools().map(|tool| {
-        let spec = tool.spec();
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResult<'a> {
+    content: Vec<Block<'a>>,
+    is_error: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    structured_content: Option<&'a Map<String, Value>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Block<'a> {
+    Text {
+        text: &'a str,
+    },
+    #[serde(untagged)]
+    Attached(Value),
+}
+
+pub fn list(visit: &Visit, revision: Revision) -> Value {
+    let tools = visit.tools().map(|spec| {
         let mut tool = json!({
             "name": spec.name,
             "description": spec.description,
             "inputSchema": spec.input_schema(),
         });
-        if call.revision.has_tool_annotations() {
-            tool["annotations"] = json!({"readOnlyHint": true, "openWorldHint": false});
+        if revision.has_tool_annotations() {
+            tool["annotations"] =
+                json!({"readOnlyHint": spec.writes.is_none(), "openWorldHint": false});
+            if let Some(writes) = spec.writes {
+                tool["annotations"]["destructiveHint"] = writes.is_destructive.into();
+            }
         }
         tool
     });
     tools.collect()
 }
 
-pub async fn call(call: &Call<'_>) -> Result<Value, Error> {
-    let name = call.params.required_string("name").map_err(Error::invalid_params)?;
-    let arguments = call.params.get("arguments").map_err(Error::invalid_params)?;
-    let output =
-        match call.service.call(&name, pipeline::input(arguments, "arguments")?, &call.trace).await
-        {
-            Ok(output) => output,
-            // As a result, not a protocol error, so that the model sees it and can correct itself.
-            Err(CallError::Tool(error)) => error.into_output(),
-            Err(CallError::UnknownTool(message)) => {
-                return Err(Error::new(code::INVALID_PARAMS, message));
-            }
-        };
-    let fields = Value::Object(output.fields);
-    let mut result = json!({
-        "content": [{"type": "text", "text": fields.to_string()}],
-        "isError": output.outcome == Outcome::Error,
-    });
-    // Some clients give the model only the text and others only the structure, so each is complete.
-    if call.revision.has_structured_content() {
-        result["structuredContent"] = fields;
+pub async fn call(call: &Call<'_>) -> Result<Reply, Halt> {
+    let name = call.required("name")?;
+    if call.revision.is_stateless() {
+        meet_demands(call, &name)?;
     }
-    Ok(result)
+    let attempt = async |visit: &Visit<'_>, input, terms: Terms| {
+        visit.call(&name, input, terms, &call.trace).await
+    };
+    match asking::run(call, &name, attempt).await? {
+        Ok(output) => Ok(reply(call, output)),
+        // As a result, not a protocol error, so that the model sees it and can correct itself.
+        Err(CallError::Tool(error)) => Ok(reply(call, error.into_output())),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// What a tool's spec asks of the request itself.
+fn meet_demands(call: &Call, name: &str) -> Result<(), Halt> {
+    let tool = call.visit.registry().tool(name);
+    let Some(spec) = tool.map(|tool| tool.spec()).filter(|spec| spec.admits(&call.visit.caller))
+    else {
+        return Ok(());
+    };
+    if let Some(headers) = &call.visit.peer.headers
+        && spec.params.iter().any(|param| param.header.is_some())
+    {
+        headers
+            .mirror_arguments(spec, &call.arguments()?)
+            .map_err(|error| Refusal(Status::BadRequest, error))?;
+    }
+    let lacks = |name: &&String| {
+        let declared = call.meta.object(admit::CAPABILITIES_KEY).ok().flatten();
+        !declared.is_some_and(|declared| matches!(declared.get(name), Ok(Some(_))))
+    };
+    match spec.client_capabilities.iter().find(lacks) {
+        Some(name) => {
+            let message = format!("This tool needs a client with the capability `{name}`.");
+            Err(asking::missing_capability(message, json!({name: {}})))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Some clients give the model only the text and others only the structure, so each is complete.
+fn reply(call: &Call, Output { outcome, fields, content }: Output) -> Reply {
+    let fields = Some(&fields).filter(|fields| !fields.is_empty() || content.is_empty());
+    let text = fields.map(|fields| serde_json::to_string(fields).expect("keys are strings"));
+    let attached = content.into_iter().map(|content| Block::Attached(call.block(content)));
+    call.reply(ToolResult {
+        content: text
+            .as_deref()
+            .map(|text| Block::Text { text })
+            .into_iter()
+            .chain(attached)
+            .collect(),
+        is_error: outcome == Outcome::Error,
+        structured_content: fields.filter(|_| call.revision.has_structured_content()),
+    })
 }

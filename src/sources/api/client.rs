@@ -1,9 +1,9 @@
 //! The connection to one API. It sends the configured headers, and none of the caller's.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
+use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Response};
 use url::Url;
@@ -20,8 +20,9 @@ pub struct Client {
     pub name: Text,
     pub base: Url,
     headers: HeaderMap,
-    /// Made at the first call, since reading the system's certificates would slow the start.
-    http: OnceLock<reqwest::Result<reqwest::Client>>,
+    /// For reads and for writes. Each is made at its first call, since reading the system's
+    /// certificates would slow the start.
+    http: [OnceLock<reqwest::Result<reqwest::Client>>; 2],
 }
 
 impl Client {
@@ -33,13 +34,8 @@ impl Client {
             report.keep(base.ok_or_else(|| {
                 Fault::at(url, "expected a URL that begins with https:// or http://")
             }));
-        let mut headers = HeaderMap::from_iter([
-            (ACCEPT, HeaderValue::from_static("application/json")),
-            (
-                USER_AGENT,
-                HeaderValue::from_static(concat!("toolbooth/", env!("CARGO_PKG_VERSION"))),
-            ),
-        ]);
+        let mut headers =
+            HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
         for (name, Secret(value)) in &api.headers {
             let name = HeaderName::try_from(name.get_ref())
                 .map_err(|_| Fault::at(name, "this is not a header's name"));
@@ -51,44 +47,45 @@ impl Client {
                 headers.insert(name, text);
             }
         }
-        Some(Self { name: api.name.clone(), base: base?, headers, http: OnceLock::new() })
+        Some(Self { name: api.name.clone(), base: base?, headers, http: Default::default() })
     }
 
-    pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, ToolError> {
-        let http = self
-            .http
-            .get_or_init(|| self.build())
-            .as_ref()
-            .map_err(|error| ToolError::internal(causes(error)))?;
-        Ok(http.request(method, url))
+    pub fn request(
+        &self,
+        method: Method,
+        url: Url,
+        writes: bool,
+    ) -> Result<RequestBuilder, ToolError> {
+        let http = self.http[usize::from(writes)].get_or_init(|| self.build(writes));
+        Ok(http.as_ref().map_err(|error| ToolError::internal(causes(error)))?.request(method, url))
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, ToolError> {
         request.send().await.map_err(|error| self.failure(error))
     }
 
-    pub async fn body(&self, mut response: Response, limit: usize) -> Result<Vec<u8>, ToolError> {
-        let mut body = Vec::new();
-        let announced = response.content_length().unwrap_or(0);
-        while announced <= limit as u64 && body.len() <= limit {
-            match response.chunk().await.map_err(|error| self.failure(error))? {
-                Some(chunk) => body.extend_from_slice(&chunk),
-                None => return Ok(body),
-            }
-        }
-        let limit = size(limit as u64);
-        Err(ToolError::failed(format!(
-            "The reply of `{}` is over {limit} (limits.reply_bytes). Ask for less.",
-            self.name
-        )))
+    pub async fn body(&self, response: Response, limit: usize) -> Result<Vec<u8>, ToolError> {
+        net::body(response, limit).await.map_err(|error| self.failure(error))?.ok_or_else(|| {
+            ToolError::failed(format!(
+                "The reply of `{}` is over {} (limits.reply_bytes). Ask for less.",
+                self.name,
+                size(limit as u64)
+            ))
+        })
     }
 
-    fn build(&self) -> reqwest::Result<reqwest::Client> {
-        let roots = if self.base.scheme() == "https" {
-            net::system_roots()
-        } else {
-            Arc::new(rustls::RootCertStore::empty())
-        };
+    fn build(&self, writes: bool) -> reqwest::Result<reqwest::Client> {
+        let builder = net::http_client(&self.base)
+            .default_headers(self.headers.clone())
+            .connect_timeout(CONNECT_TIME);
+        if writes {
+            // Each of these could send it a second time. A new connection also tells "never sent" for sure.
+            return builder
+                .redirect(Policy::none())
+                .retry(reqwest::retry::never())
+                .pool_max_idle_per_host(0)
+                .build();
+        }
         // Another origin would be sent the API's headers, and could be anything that this server can reach.
         let origin = self.base.origin();
         let redirects = Policy::custom(move |attempt| {
@@ -97,24 +94,11 @@ impl Client {
                 false => attempt.stop(),
             }
         });
-        let builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(
-                net::tls_builder().with_root_certificates(roots).with_no_client_auth(),
-            )
-            .default_headers(self.headers.clone())
-            .redirect(redirects)
-            .referer(false)
-            .connect_timeout(CONNECT_TIME);
-        if self.base.host_str().is_some_and(net::is_loopback) {
-            builder.no_proxy()
-        } else {
-            builder
-        }
-        .build()
+        builder.redirect(redirects).build()
     }
 
     /// Without the URL, which holds the arguments.
-    fn failure(&self, error: reqwest::Error) -> ToolError {
+    pub fn failure(&self, error: reqwest::Error) -> ToolError {
         let message =
             format!("The API `{}` is not available just now. Try again later.", self.name);
         ToolError::failed(message).because(causes(&error.without_url()))

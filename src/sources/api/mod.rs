@@ -2,24 +2,28 @@
 
 mod client;
 mod request;
+mod write;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 
 use crate::config::{self, Config, Fault, Report, Severity, Text};
-use crate::declared::{self, Answers};
+use crate::declared::{self, Answers, Rules};
 use crate::exact;
-use crate::registry::{Answer, Arguments, Context, Output, Registry, Spec, Tool, ToolError};
+use crate::registry::{
+    Answer, Arguments, Context, Output, Pending, Preview, Registry, Spec, Tool, ToolError,
+};
 use client::Client;
 use request::Request;
 
 struct ApiTool {
     spec: Spec,
     answers: Answers,
+    rules: Rules,
     request: Request,
     pick: String,
     fields: Option<Vec<String>>,
@@ -31,7 +35,7 @@ pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
     for api in &config.apis {
         let Some(client) = Client::new(api, report).map(Arc::new) else { continue };
         for (name, tool) in
-            config.tools.iter().filter(|(_, tool)| tool.api.as_ref() == Some(&api.name))
+            declared::tools(config).filter(|(_, tool)| tool.api.as_ref() == Some(&api.name))
         {
             if let Some(tool) = ApiTool::new(name, tool, &client, config.limits.reply_bytes, report)
             {
@@ -49,7 +53,7 @@ pub async fn reach(config: &Config, report: &mut Report) {
             client
                 .send(
                     client
-                        .request(Method::HEAD, client.base.clone())?
+                        .request(Method::HEAD, client.base.clone(), false)?
                         .timeout(Duration::from_secs(10)),
                 )
                 .await
@@ -73,32 +77,54 @@ impl ApiTool {
         reply_bytes: usize,
         report: &mut Report,
     ) -> Option<Self> {
-        let spec = declared::spec(name, &tool.description, &tool.params, report);
+        let spec = declared::tool_spec(name, tool, report);
+        let rules = Rules::new(tool, &spec, report);
         let answers = Answers::new(tool, &spec, report);
         if let Some(pick) = tool.pick.as_ref().filter(|pick| !pick.get_ref().starts_with('/')) {
             report.add(Fault::at(pick, "`pick` is a JSON pointer, such as \"/data\""));
         }
         let request = Request::new(tool.request.as_ref()?, tool, &spec, report)?;
-        declared::require_use(&tool.params, |name| request.used.contains(name), report);
+        let rules = rules?;
+        declared::require_use(
+            &tool.params,
+            |name| request.used.contains(name) || rules.tests(name),
+            report,
+        );
         let pick = tool.pick.as_ref().map(ToString::to_string).unwrap_or_default();
         let fields = tool.fields.as_ref().map(|fields| fields.get_ref().clone());
-        Some(Self { spec, answers, request, pick, fields, client: client.clone(), reply_bytes })
+        Some(Self {
+            spec,
+            answers,
+            rules,
+            request,
+            pick,
+            fields,
+            client: client.clone(),
+            reply_bytes,
+        })
     }
 
-    /// `None` if the API says that there is no such thing.
-    async fn fetch(&self, arguments: &Arguments) -> Result<Option<Value>, ToolError> {
+    fn request(&self, arguments: &Arguments) -> Result<RequestBuilder, ToolError> {
         let url = self.request.url(&self.client.base, arguments)?;
-        let mut request = self.client.request(self.request.method.clone(), url)?;
-        if let Some(body) = self.request.body(arguments) {
-            request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
-        }
-        let response = self.client.send(request).await?;
+        let request =
+            self.client.request(self.request.method.clone(), url, self.spec.writes.is_some())?;
+        Ok(match self.request.body(arguments) {
+            Some(body) => request.header(CONTENT_TYPE, "application/json").body(body.to_string()),
+            None => request,
+        })
+    }
+
+    async fn read(&self, arguments: &Arguments, cx: &Context) -> Result<Output, ToolError> {
+        let response = self.client.send(self.request(arguments)?).await?;
         match response.status() {
-            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
-            StatusCode::NO_CONTENT => return Ok(Some(Value::Array(Vec::new()))),
-            status if !status.is_success() => return Err(self.refusal(status)),
-            _ => {}
+            StatusCode::NOT_FOUND | StatusCode::GONE => self.answers.not_found(arguments),
+            StatusCode::NO_CONTENT => self.answer(Value::Array(Vec::new()), arguments, cx),
+            status if !status.is_success() => Err(self.refusal(status)),
+            _ => self.answer(self.picked(response).await?, arguments, cx),
         }
+    }
+
+    async fn picked(&self, response: Response) -> Result<Value, ToolError> {
         let body = self.client.body(response, self.reply_bytes).await?;
         let text = crate::folder::decode_exactly(&body, encoding_rs::UTF_8).ok();
         let mut reply = text
@@ -107,7 +133,7 @@ impl ApiTool {
         let picked = reply
             .pointer_mut(&self.pick)
             .ok_or_else(|| self.unexpected(&format!("has nothing at {}", self.pick)))?;
-        Ok(Some(picked.take()))
+        Ok(picked.take())
     }
 
     fn answer(
@@ -172,17 +198,22 @@ impl Tool for ApiTool {
         &self.spec
     }
 
-    fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
+    fn preview<'a>(&'a self, arguments: &'a Arguments, _: &'a Context) -> Pending<'a, Preview> {
         Box::pin(async move {
-            match self.fetch(&arguments).await? {
-                Some(reply) => self.answer(reply, &arguments, cx),
-                None => self.answers.not_found(&arguments),
-            }
+            // Nobody is asked about a request that could not be made.
+            self.request.url(&self.client.base, arguments)?;
+            self.rules.preview(&self.spec, arguments, None)
         })
+    }
+
+    fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
+        match self.spec.writes {
+            Some(_) => Box::pin(async move { self.write(&arguments, cx).await }),
+            None => Box::pin(async move { self.read(&arguments, cx).await }),
+        }
     }
 }
 
-/// A member by its name, or a nested one such as `owner.name`.
 fn field_of<'a>(item: &'a Value, field: &str) -> Option<&'a Value> {
-    item.get(field).or_else(|| field.split('.').try_fold(item, |value, step| value.get(step)))
+    exact::field(item.as_object()?, field)
 }

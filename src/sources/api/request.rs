@@ -31,7 +31,7 @@ enum Piece<'a> {
 
 impl Request {
     pub fn new(line: &Text, tool: &config::Tool, spec: &Spec, report: &mut Report) -> Option<Self> {
-        let (method, target) = report.keep(method_and_target(line))?;
+        let (method, target) = report.keep(method_and_target(line, tool.writes))?;
         let (path, inline_query) = target.split_once('?').unwrap_or((target, ""));
         let inline_query = url::form_urlencoded::parse(inline_query.as_bytes());
         let mut request = Self {
@@ -122,17 +122,18 @@ impl Request {
     }
 }
 
-fn method_and_target(line: &Text) -> Result<(Method, &str), Fault> {
-    let (method, target) = line.get_ref().trim().split_once(' ').unwrap_or_default();
-    match (method, target.trim()) {
-        ("GET", target) if target.starts_with('/') => Ok((Method::GET, target)),
-        ("POST", target) if target.starts_with('/') => Ok((Method::POST, target)),
-        ("PUT" | "PATCH" | "DELETE", _) => {
-            Err(Fault::at(line, format!("this tool is read-only, and {method} writes")))
+fn method_and_target(line: &Text, writes: bool) -> Result<(Method, &str), Fault> {
+    let (name, target) = line.get_ref().trim().split_once(' ').unwrap_or_default();
+    let writing = [Method::PUT, Method::PATCH, Method::DELETE];
+    match [Method::GET, Method::POST].iter().chain(&writing).find(|method| *method == name) {
+        Some(method) if writing.contains(method) && !writes => {
+            Err(Fault::at(line, format!("this tool is read-only, and {method} writes"))
+                .help("add `writes = true`"))
         }
+        Some(method) if target.trim().starts_with('/') => Ok((method.clone(), target.trim())),
         _ => Err(Fault::at(
             line,
-            "a request is GET or POST and a path, such as \"GET /services/{service}\"",
+            "a request is a method and a path, such as \"GET /services/{service}\"",
         )),
     }
 }

@@ -4,20 +4,24 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
 use super::index::{Progress, Snapshot};
 use super::keeper::{Keeper, Published};
-use crate::registry::{Context, Index, IndexStatus, ToolError};
+use crate::registry::{Context, ToolError};
 
 /// Clients give up on a call after some tens of seconds; better to answer before they do.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
+/// How long a search of all collections waits for one that a reload has added.
+const WAIT_FOR_LATE: Duration = Duration::from_secs(2);
+const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Collection {
     pub name: String,
-    pub description: Option<String>,
+    /// Whether it came after the start.
+    is_late: bool,
     published: watch::Receiver<Option<Published>>,
     progress: Arc<Progress>,
 }
@@ -25,19 +29,19 @@ pub struct Collection {
 impl Collection {
     /// Returns at once; `work` builds the index in the background.
     pub fn start(
-        name: String,
-        description: Option<String>,
+        name: &str,
+        is_late: bool,
         work: impl FnOnce(&mut Keeper) -> tantivy::Result<()> + Send + 'static,
-    ) -> io::Result<Arc<Self>> {
+    ) -> io::Result<Self> {
         let (sender, published) = watch::channel(None);
-        let mut keeper = Keeper::new(name.clone(), sender);
+        let mut keeper = Keeper::new(name.into(), sender);
         let progress = keeper.progress.clone();
         thread::Builder::new().name("index".into()).spawn(move || {
             if let Err(error) = work(&mut keeper) {
                 log::error!("{}: indexing has stopped: {error}", keeper.name);
             }
         })?;
-        Ok(Arc::new(Self { name, description, published, progress }))
+        Ok(Self { name: name.into(), is_late, published, progress })
     }
 
     /// The current index, or `None` if it could not be built. Waits for the first one.
@@ -47,46 +51,63 @@ impl Collection {
         published.as_ref().map(|published| published.snapshot.clone())
     }
 
-    /// The current index. A call that comes early waits a while, and is then told to come back.
-    pub async fn snapshot(&self, cx: &Context) -> Result<Arc<Snapshot>, ToolError> {
-        let patience = cx.time_left().mul_f32(0.75).min(LONGEST_WAIT);
-        match tokio::time::timeout(patience, self.built()).await {
-            Ok(Some(snapshot)) => Ok(snapshot),
-            Ok(None) => Err(ToolError::internal(format!("{} could not be indexed", self.name))),
-            Err(_) => Err(ToolError::failed(format!(
-                "Indexing of `{}` is under way ({} of {} files). Try again in a few seconds.",
-                self.name,
-                self.progress.done.load(Relaxed),
-                self.progress.total.load(Relaxed)
-            ))),
-        }
-    }
-}
-
-impl Index for Collection {
-    fn name(&self) -> &str {
-        &self.name
+    pub fn published(&self) -> Option<Published> {
+        self.published.borrow().clone()
     }
 
-    fn progress(&self) -> (usize, usize) {
+    /// How many files of how many have been read.
+    pub fn progress(&self) -> (usize, usize) {
         (self.progress.done.load(Relaxed), self.progress.total.load(Relaxed))
     }
 
-    fn skipped(&self) -> Vec<(String, String)> {
-        self.published
-            .borrow()
-            .as_ref()
-            .map_or(Vec::new(), |published| published.snapshot.skipped.clone())
+    /// The current index. A call that comes early waits a while, and is then told to come back.
+    pub async fn snapshot(&self, cx: &Context) -> Result<Arc<Snapshot>, ToolError> {
+        let mut snapshots = Self::snapshots(&[self], cx).await?;
+        snapshots.pop().flatten().ok_or_else(|| self.under_way())
     }
 
-    fn status(&self) -> Option<IndexStatus> {
-        self.published.borrow().as_ref().map(|Published { snapshot, checked }| IndexStatus {
-            documents: snapshot.pages.len(),
-            skipped: snapshot.skipped.len(),
-            bytes: snapshot.bytes,
-            age: checked.map_or(Duration::ZERO, |checked| checked.elapsed()),
-        })
+    /// Likewise for several. One that came late is left out, so that it holds up no search of the rest.
+    pub async fn snapshots(
+        all: &[&Self],
+        cx: &Context,
+    ) -> Result<Vec<Option<Arc<Snapshot>>>, ToolError> {
+        let (started, longest) = (Instant::now(), cx.time_left().mul_f32(0.75).min(LONGEST_WAIT));
+        let mut snapshots = Vec::new();
+        for collection in all {
+            let can_be_spared =
+                collection.is_late && all.iter().any(|other| other.published().is_some());
+            let patience = if can_be_spared { longest.min(WAIT_FOR_LATE) } else { longest };
+            snapshots.push(loop {
+                match tokio::time::timeout(REPORT_EVERY.min(patience), collection.built()).await {
+                    Ok(Some(snapshot)) => break Some(snapshot),
+                    Ok(None) => {
+                        return Err(ToolError::internal(format!(
+                            "{} could not be indexed",
+                            collection.name
+                        )));
+                    }
+                    Err(_) if started.elapsed() < patience => report(all, cx),
+                    Err(_) if can_be_spared => break None,
+                    Err(_) => return Err(collection.under_way()),
+                }
+            });
+        }
+        Ok(snapshots)
     }
+
+    fn under_way(&self) -> ToolError {
+        let (done, total) = self.progress();
+        ToolError::failed(format!(
+            "Indexing of `{}` is under way ({done} of {total} files). Try again in a few seconds.",
+            self.name
+        ))
+    }
+}
+
+fn report(all: &[&Collection], cx: &Context) {
+    let each = all.iter().map(|collection| collection.progress());
+    let (done, total) = each.fold((0, 0), |sum, one| (sum.0 + one.0 as u64, sum.1 + one.1 as u64));
+    cx.progress(done, Some(total).filter(|total| *total > 0), "Indexing the documents");
 }
 
 impl Drop for Collection {

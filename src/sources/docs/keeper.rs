@@ -7,6 +7,8 @@ use std::time::Instant;
 use tokio::sync::watch;
 
 use super::index::{Progress, Snapshot, Writer};
+use super::uri;
+use crate::registry::Census;
 
 pub struct Keeper {
     pub name: String,
@@ -19,6 +21,7 @@ pub struct Keeper {
 #[derive(Clone)]
 pub struct Published {
     pub snapshot: Arc<Snapshot>,
+    pub census: Arc<Census>,
     /// When the files were last known to match it. Absent if they cannot change.
     pub checked: Option<Instant>,
 }
@@ -39,13 +42,16 @@ impl Keeper {
         problems: Vec<(String, String)>,
         checked: Option<Instant>,
     ) -> tantivy::Result<()> {
-        let previous = self.sender.borrow().as_ref().map(|published| published.snapshot.clone());
+        let previous = self.sender.borrow().clone();
         let changes = writer.take_changes();
-        let snapshot = match &previous {
-            Some(previous) if changes == 0 && problems == self.problems => previous.clone(),
+        let published = match &previous {
+            Some(previous) if changes == 0 && problems == self.problems => {
+                Published { checked, ..previous.clone() }
+            }
             _ => {
                 let snapshot = writer.snapshot(problems.clone())?;
-                let known = previous.as_ref().map_or(&[][..], |previous| &previous.skipped);
+                let known =
+                    previous.as_ref().map_or(&[][..], |previous| &previous.snapshot.skipped);
                 for (path, cause) in
                     snapshot.skipped.iter().filter(|new| known.binary_search(new).is_err())
                 {
@@ -56,11 +62,16 @@ impl Keeper {
                     .map(|checked| format!(" in {:.2?}", checked.elapsed()))
                     .unwrap_or_default();
                 log::info!("{}: {pages} documents ready{time} ({changes} changed)", self.name);
-                Arc::new(snapshot)
+                let pages = snapshot.pages.iter().map(|page| {
+                    (uri::format(&self.name, &page.path, ""), &page.title, page.digest)
+                });
+                let mut census = Census::of(pages);
+                census.is_first = previous.is_none();
+                Published { snapshot: snapshot.into(), census: census.into(), checked }
             }
         };
         self.problems = problems;
-        self.sender.send_replace(Some(Published { snapshot, checked }));
+        self.sender.send_replace(Some(published));
         Ok(())
     }
 }

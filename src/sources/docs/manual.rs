@@ -13,6 +13,7 @@ const PAGES: &[Chapter] = &[
     Chapter("data-files.md", include_str!("../../../docs/data-files.md")),
     Chapter("tools.md", include_str!("../../../docs/tools.md")),
     Chapter("deploy.md", include_str!("../../../docs/deploy.md")),
+    Chapter("extending.md", include_str!("../../../docs/extending.md")),
     Chapter("protocol.md", include_str!("../../../docs/protocol.md")),
     Chapter("search.md", include_str!("../../../docs/search.md")),
     Chapter("security.md", include_str!("../../../docs/security.md")),

@@ -4,6 +4,7 @@ mod collection;
 mod convert;
 mod index;
 mod keeper;
+mod library;
 mod manual;
 mod mirror;
 mod page;
@@ -18,49 +19,50 @@ use std::sync::Arc;
 
 use collection::Collection;
 pub use convert::serve as serve_conversions;
+use library::{Library, Shelf};
 use mirror::Mirror;
 
 use crate::config::{Config, MANUAL};
+use crate::kept::Kept;
 use crate::registry::Registry;
 
-/// Adds the tools if there is anything to search, and starts indexing.
-pub fn register(registry: &mut Registry, config: &Config) -> io::Result<()> {
-    let mut collections = Vec::new();
+/// Adds the tools if there is anything to search, and starts indexing what is new.
+pub fn register(
+    registry: &mut Registry,
+    config: &Config,
+    kept: &mut Kept,
+    is_reload: bool,
+) -> io::Result<()> {
+    let mut shelves = Vec::new();
     if config.serves_manual {
-        let description = "the manual of this server, toolbooth".to_owned();
-        collections.push(Collection::start(MANUAL.into(), Some(description), manual::index)?);
+        let collection =
+            kept.or_make(MANUAL, || Collection::start(MANUAL, is_reload, manual::index))?;
+        let description = Some("the manual of this server, toolbooth".to_owned());
+        shelves.push(Arc::new(Shelf { collection, description, scopes: Vec::new() }));
     }
     for docs in &config.docs {
-        let mirror = Mirror::new(docs, config);
-        let work = move |keeper: &mut _| mirror.run(keeper);
-        collections.push(Collection::start(docs.name.clone(), docs.description.clone(), work)?);
+        let tree = &docs.tree;
+        let settings =
+            (&docs.name, &tree.path, &tree.patterns, tree.encoding, config.limits.document_bytes);
+        let collection = kept.or_make(settings, || {
+            let mirror = Mirror::new(docs, config);
+            Collection::start(&docs.name, is_reload, move |keeper| mirror.run(keeper))
+        })?;
+        shelves.push(Arc::new(Shelf {
+            collection,
+            description: docs.description.clone(),
+            scopes: tree.scopes.clone(),
+        }));
     }
-    if collections.is_empty() {
+    if shelves.is_empty() {
         return Ok(());
     }
-    for collection in &collections {
-        registry.add_index(collection.clone());
-        registry.add_resources(resources::Documents::new(collection.clone()));
+    for shelf in &shelves {
+        registry.add_index(shelf.clone());
+        registry.add_resources(resources::Documents::new(shelf));
     }
-    let library = Library(collections.into());
+    let library = Library(shelves.into());
     registry.add(search::Search::new(library.clone()));
     registry.add(read::Read::new(library));
     Ok(())
-}
-
-#[derive(Clone)]
-struct Library(Arc<[Arc<Collection>]>);
-
-impl Library {
-    /// The collection of that name, or all of them.
-    fn select<'a>(&'a self, name: Option<&'a str>) -> impl Iterator<Item = &'a Collection> + Clone {
-        let all = self.0.iter().map(|collection| &**collection);
-        all.filter(move |collection| name.is_none_or(|name| collection.name == name))
-    }
-
-    async fn built(&self) {
-        for collection in self.select(None) {
-            collection.built().await;
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! `docs_read`. It reads from the index, so what was never indexed cannot be read.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use super::page::{Section, slug};
 use super::uri::{self, Address};
 use crate::paging;
 use crate::registry::{
-    Answer, Arguments, Context, Kind, LocalBoxFuture, Output, Param, Spec, Tool, ToolError,
+    Answer, Arguments, Caller, Context, Kind, LocalBoxFuture, Output, Param, Spec, Tool, ToolError,
     json_len,
 };
 use crate::wording::quoted;
@@ -56,6 +57,10 @@ impl Tool for Read {
         &self.spec
     }
 
+    fn spec_for(&self, caller: &Caller) -> Option<Cow<'_, Spec>> {
+        self.library.open_to(caller).next().map(|_| Cow::Borrowed(&self.spec))
+    }
+
     fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
         Box::pin(async move {
             let uri = arguments.text("uri").filter(|uri| !uri.trim().is_empty());
@@ -63,8 +68,12 @@ impl Tool for Read {
                 ToolError::invalid("`uri` must be docs://COLLECTION/PATH, as docs_search gives it.")
             })?;
             let room = cx.room().min(paging::PART_BYTES);
-            match Passage::find(self.library.select(address.collection.as_deref()), &address, cx)
-                .await?
+            match Passage::find(
+                self.library.select(address.collection.as_deref(), cx),
+                &address,
+                cx,
+            )
+            .await?
             {
                 Ok(passage) => passage.part(arguments.count("offset").unwrap_or(0), room),
                 Err(missing) => Ok(Output::not_found(missing.message)

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::collection::Collection;
 use super::page::Format;
 use super::read::Passage;
-use super::uri;
-use crate::registry::{Contents, Context, Data, Family, Pending, Resource, Resources};
+use super::{Shelf, uri};
+use crate::registry::{
+    Census, Contents, Context, Data, Family, Pending, Resource, Resources, completions,
+};
 
 pub struct Documents {
     family: Family,
@@ -14,14 +16,19 @@ pub struct Documents {
 }
 
 impl Documents {
-    pub fn new(collection: Arc<Collection>) -> Self {
+    pub fn new(Shelf { collection, description, scopes }: &Shelf) -> Self {
         let name = collection.name.clone();
-        let description =
-            collection.description.clone().unwrap_or_else(|| format!("A document of {name}"));
+        let description = description.clone().unwrap_or_else(|| format!("A document of {name}"));
         let template = uri::format(&name, "", "") + "{+path}";
         Self {
-            family: Family { name, description, template, reader: "docs_read".into() },
-            collection,
+            family: Family {
+                name,
+                description,
+                template,
+                reader: "docs_read".into(),
+                scopes: scopes.clone(),
+            },
+            collection: collection.clone(),
         }
     }
 }
@@ -51,6 +58,21 @@ impl Resources for Documents {
             });
             Ok(resources.collect())
         })
+    }
+
+    fn complete<'a>(&'a self, typed: &'a str, cx: &'a Context) -> Pending<'a, Vec<String>> {
+        Box::pin(async move {
+            let snapshot = self.collection.snapshot(cx).await?;
+            let paths = completions(
+                snapshot.pages.iter().map(|page| &*page.path),
+                &crate::uri::decode(typed),
+            );
+            Ok(paths.into_iter().map(crate::uri::as_variable).collect())
+        })
+    }
+
+    fn census<'a>(&'a self, _: &'a Context) -> Pending<'a, Option<Arc<Census>>> {
+        Box::pin(async { Ok(self.collection.published().map(|published| published.census)) })
     }
 
     fn read<'a>(&'a self, uri: &'a str, cx: &'a Context) -> Pending<'a, Option<Contents>> {

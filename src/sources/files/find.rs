@@ -22,7 +22,7 @@ impl Find {
             "List the files whose path matches a pattern. Read one with read_file.",
         )
         .param(Param { max_length: Some(500), ..Param::new("pattern", Kind::String, pattern) });
-        Self { spec, files }
+        Self { spec: Spec { scopes: files.tree.scopes.clone(), ..spec }, files }
     }
 }
 
@@ -48,7 +48,7 @@ fn find(files: &Files, pattern: &str, cx: &Context) -> Result<Output, ToolError>
     let glob = glob.and_then(|glob| GlobSet::new([glob])).map_err(|error| {
         ToolError::invalid(format!("`pattern` is not a glob: {}.", error.kind()))
     })?;
-    let all = files.list(cx)?;
+    let all = files.list(cx)?.files;
     let mut matching = all.iter().filter(|file| glob.is_match(&file.path));
     let item = |file: &super::Entry| json!({"uri": uri_of(&file.path), "path": file.path, "bytes": file.bytes});
     let mut found: Vec<Value> = matching.by_ref().take(MOST_FILES).map(item).collect();

@@ -3,11 +3,12 @@
 mod find;
 mod read;
 mod resources;
+mod survey;
 
 use std::sync::Arc;
 
 use crate::config::{Config, Tree};
-use crate::folder::{Entry, Folder};
+use crate::folder::{Entry, Folder, Listing};
 use crate::registry::{Context, Registry, ToolError};
 use crate::uri;
 
@@ -36,15 +37,15 @@ impl Files {
     }
 
     /// Every visible file, sorted by path.
-    fn list(&self, cx: &Context) -> Result<Vec<Entry>, ToolError> {
-        let deadline = cx.clone();
-        let listing = self.open()?.list_where(move |_| !deadline.time_left().is_zero());
+    fn list(&self, cx: &Context) -> Result<Listing, ToolError> {
+        let context = cx.clone();
+        let listing = self.open()?.list_where(move |_| context.proceed().is_ok());
         if cx.time_left().is_zero() {
             return Err(ToolError::failed(
                 "The folder is too large to list in time; narrow it with `exclude`.",
             ));
         }
-        Ok(listing.files)
+        cx.proceed().map(|()| listing)
     }
 }
 

@@ -17,7 +17,7 @@ impl Read {
         let spec = Spec::new("read_file", about)
             .param(Param { max_length: Some(8000), ..uri })
             .param(paging::offset_param());
-        Self { spec, files }
+        Self { spec: Spec { scopes: files.tree.scopes.clone(), ..spec }, files }
     }
 }
 

@@ -3,9 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::survey::Survey;
 use super::{Files, SCHEME, path_of, uri_of};
 use crate::folder::{self, Entry};
-use crate::registry::{Contents, Context, Data, Family, Pending, Resource, Resources, ToolError};
+use crate::registry::{
+    Census, Contents, Context, Data, Family, Pending, Resource, Resources, ToolError, completions,
+};
 
 /// Later pages reuse a listing this new, so that paging through a large tree does not walk it
 /// once for each page.
@@ -17,6 +20,7 @@ pub struct FileResources {
     family: Family,
     files: Files,
     recent: Mutex<Option<Listed>>,
+    survey: tokio::sync::Mutex<Option<Survey>>,
 }
 
 impl FileResources {
@@ -27,8 +31,9 @@ impl FileResources {
             description,
             template: format!("{SCHEME}{{+path}}"),
             reader: "read_file".into(),
+            scopes: files.tree.scopes.clone(),
         };
-        Self { family, files, recent: Mutex::default() }
+        Self { family, files, recent: Mutex::default(), survey: None.into() }
     }
 
     async fn listing(&self, may_reuse: bool, cx: &Context) -> Result<Arc<Vec<Entry>>, ToolError> {
@@ -39,7 +44,7 @@ impl FileResources {
             return Ok(listing);
         }
         let (files, context) = (self.files.clone(), cx.clone());
-        let listing = Arc::new(cx.blocking(move || files.list(&context)).await?);
+        let listing = Arc::new(cx.blocking(move || files.list(&context)).await?.files);
         if let Ok(mut recent) = self.recent.lock() {
             *recent = Some((Instant::now(), listing.clone()));
         }
@@ -78,6 +83,26 @@ impl Resources for FileResources {
     fn read<'a>(&'a self, uri: &'a str, cx: &'a Context) -> Pending<'a, Option<Contents>> {
         let (files, path, context) = (self.files.clone(), path_of(uri), cx.clone());
         Box::pin(cx.blocking(move || read(&files, &path, &context)))
+    }
+
+    fn complete<'a>(&'a self, typed: &'a str, cx: &'a Context) -> Pending<'a, Vec<String>> {
+        Box::pin(async move {
+            let files = self.listing(true, cx).await?;
+            let paths =
+                completions(files.iter().map(|file| &*file.path), &crate::uri::decode(typed));
+            Ok(paths.into_iter().map(crate::uri::as_variable).collect())
+        })
+    }
+
+    fn census<'a>(&'a self, cx: &'a Context) -> Pending<'a, Option<Arc<Census>>> {
+        Box::pin(async move {
+            let mut survey = self.survey.lock().await;
+            if !survey.as_ref().is_some_and(Survey::holds) {
+                let (last, files, context) = (survey.take(), self.files.clone(), cx.clone());
+                *survey = Some(cx.blocking(move || Survey::take(&files, last, &context)).await?);
+            }
+            Ok(survey.as_ref().map(|survey| survey.census.clone()))
+        })
     }
 }
 

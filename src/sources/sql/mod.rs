@@ -2,38 +2,45 @@
 
 mod lexer;
 mod postgres;
+mod read;
 mod sqlite;
 mod statement;
 mod tables;
 mod values;
+mod write;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::config::{self, Config, Fault, Report, Severity, Store, Text};
 use crate::declared::{self, Answers, Rows};
-use crate::registry::{Answer, Arguments, Context, Pending, Registry, Spec, Tool, ToolError};
+use crate::kept::Kept;
+use crate::registry::{Answer, Context, Pending, Registry, Spec, ToolError};
 use lexer::Dialect;
+use read::{Read, ReadTool};
 use statement::Statement;
+use write::{Write, WriteTool};
 
+/// It may outlive the config that it was made from, so it holds no place in that.
 trait Database: Send + Sync {
     /// Reaches the database. Each fault is an outage, or a mistake in how it is set up.
-    fn open(&self) -> Vec<Fault>;
+    fn open(&self, declared: &config::Database) -> Vec<Fault>;
 
     /// The names of the columns, once the database has agreed that the statement only reads.
-    fn describe(&self, statement: &Arc<Statement>) -> Result<Vec<String>, Trouble>;
+    fn describe(&self, statement: &Statement) -> Result<Vec<String>, Trouble>;
 
     /// `None` if the lookup found nothing.
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>>;
+
+    fn writable(self: Arc<Self>) -> Option<Arc<dyn Writable>>;
 }
 
-/// One call. Both statements see the same state of the database.
-#[derive(Clone)]
-struct Read {
-    lookup: Option<Arc<Statement>>,
-    statement: Arc<Statement>,
-    arguments: Arguments,
-    rows: Rows,
+trait Writable: Database {
+    /// The names of the columns that the statement returns. It is not run.
+    fn describe_write(&self, statement: &Statement) -> Result<Vec<String>, Trouble>;
+
+    /// Takes the steps of a write in one transaction, and commits it if the write says so.
+    fn write(self: Arc<Self>, write: Write) -> Answer<'static>;
 }
 
 enum Trouble {
@@ -44,128 +51,133 @@ enum Trouble {
     Unavailable,
 }
 
-struct SqlTool {
+/// What every SQL tool is made of.
+struct Plan {
     spec: Spec,
     answers: Answers,
     lookup: Option<Arc<Statement>>,
     statement: Arc<Statement>,
-    database: Arc<dyn Database>,
 }
 
-pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
+pub fn register(registry: &mut Registry, config: &Config, kept: &mut Kept, report: &mut Report) {
     let tools_of = |database: &config::Database| {
         let name = Some(database.name.clone());
-        config.tools.iter().filter(move |(_, tool)| tool.database == name)
+        declared::tools(config).filter(move |(_, tool)| tool.database == name)
     };
     let databases = config.databases.iter().filter_map(|declared| {
-        let sql = tools_of(declared).flat_map(|(_, tool)| [&tool.sql, &tool.lookup]).flatten();
-        Some((declared, report.keep(database(declared, sql))?))
+        let tools: Vec<_> = tools_of(declared).map(|(_, tool)| tool).collect();
+        Some((declared, report.keep(database(declared, &tools, kept))?))
     });
     let databases: Vec<_> = databases.collect();
     // Together, so that the start waits for the slowest and not for their sum.
     let faults: Vec<Vec<Fault>> = std::thread::scope(|scope| {
-        let opening: Vec<_> =
-            databases.iter().map(|(_, database)| scope.spawn(|| database.open())).collect();
-        opening.into_iter().map(|thread| thread.join().unwrap_or_default()).collect()
+        let opening: Vec<_> = databases
+            .iter()
+            .map(|(declared, database)| (declared, scope.spawn(|| database.open(declared))))
+            .collect();
+        let panicked = |name| vec![outage(name, "opening it failed unexpectedly")];
+        opening
+            .into_iter()
+            .map(|(declared, thread)| thread.join().unwrap_or_else(|_| panicked(&declared.name)))
+            .collect()
     });
     for ((declared, database), faults) in databases.iter().zip(faults) {
         let is_postgres = matches!(declared.store, Store::Postgres { .. });
+        let dialect = if is_postgres { Dialect::Postgres } else { Dialect::Sqlite };
         let may_ask = faults.is_empty() || !is_postgres;
         faults.into_iter().for_each(|fault| report.add(fault));
         for (name, tool) in tools_of(declared) {
-            let dialect = if is_postgres { Dialect::Postgres } else { Dialect::Sqlite };
-            if let Some(tool) = SqlTool::new(name, tool, database, dialect, report)
-                .filter(|tool| !may_ask || tool.verify(report))
-            {
-                declared::add_tool(registry, name, tool, report);
+            let Some(plan) = Plan::new(name, tool, dialect, report) else { continue };
+            if tool.writes {
+                let made = WriteTool::new(plan, tool, database.clone(), dialect, report);
+                if let Some(tool) = made.filter(|tool| !may_ask || tool.verify(report)) {
+                    declared::add_tool(registry, name, tool, report);
+                }
+            } else {
+                declared::require_use(&tool.params, |name| plan.uses(name), report);
+                let tool = ReadTool { plan, database: database.clone() };
+                if !may_ask || tool.verify(report) {
+                    declared::add_tool(registry, name, tool, report);
+                }
             }
         }
     }
 }
 
-fn database<'a>(
+fn database(
     declared: &config::Database,
-    sql: impl Iterator<Item = &'a Text>,
+    tools: &[&config::Tool],
+    kept: &mut Kept,
 ) -> Result<Arc<dyn Database>, Fault> {
-    let name = declared.name.clone();
+    let name = declared.name.get_ref();
     Ok(match &declared.store {
-        Store::Tables(tables) => Arc::new(tables::Tables::new(name, tables, sql)?),
-        Store::Sqlite { file, init } => {
-            Arc::new(sqlite::File::new(name, file.clone(), init.clone()))
+        Store::Tables(tables) => {
+            let sql = tools.iter().flat_map(|tool| [&tool.sql, &tool.lookup]).flatten();
+            let sql: Vec<_> = sql.map(|sql| sql.get_ref().as_str()).collect();
+            let settings =
+                (name, tables.iter().map(config::Table::settings).collect::<Vec<_>>(), &sql);
+            kept.or_make(settings, || tables::Tables::new(&declared.name, tables, &sql))?
         }
-        Store::Postgres { url, base } => Arc::new(postgres::Postgres::new(name, url, base)?),
+        Store::Sqlite { file, .. } => {
+            let is_written = tools.iter().any(|tool| tool.writes);
+            kept.or_make((name, file, is_written), || {
+                Ok(sqlite::File::new(name, file, is_written))
+            })?
+        }
+        Store::Postgres { url, base } => kept
+            .or_make((name, url.0.get_ref(), base), || postgres::Postgres::new(name, url, base))?,
     })
 }
 
-impl SqlTool {
+impl Plan {
     fn new(
         name: &Text,
         tool: &config::Tool,
-        database: &Arc<dyn Database>,
         dialect: Dialect,
         report: &mut Report,
     ) -> Option<Self> {
-        let spec = declared::spec(name, &tool.description, &tool.params, report);
+        let spec = declared::tool_spec(name, tool, report);
         let answers = Answers::new(tool, &spec, report);
         let [statement, lookup] = [&tool.sql, &tool.lookup].map(|sql| {
             sql.as_ref().map(|sql| Statement::new(sql, dialect, &spec, report).map(Arc::new))
         });
-        let (statement, lookup) =
-            (statement??, lookup.map_or(Some(None), |lookup| lookup.map(Some))?);
-        declared::require_use(
-            &tool.params,
-            |name| lookup.iter().chain([&statement]).any(|sql| sql.uses(name)),
-            report,
-        );
-        Some(Self { spec, answers, lookup, statement, database: database.clone() })
+        let lookup = lookup.map_or(Some(None), |lookup| lookup.map(Some))?;
+        Some(Self { spec, answers, lookup, statement: statement?? })
     }
 
-    fn verify(&self, report: &mut Report) -> bool {
-        let statements = self.lookup.iter().chain([&self.statement]);
-        let faults: Vec<_> = statements.filter_map(|statement| self.fault_in(statement)).collect();
-        let is_sound = faults.is_empty();
-        faults.into_iter().for_each(|fault| report.add(fault));
-        is_sound
+    fn uses(&self, name: &str) -> bool {
+        self.lookup.iter().chain([&self.statement]).any(|sql| sql.uses(name))
     }
 
-    fn fault_in(&self, statement: &Arc<Statement>) -> Option<Fault> {
-        let fault = |message: String| {
+    /// Takes what the database said of a statement. `None` if it could not say.
+    fn columns(
+        &self,
+        statement: &Statement,
+        described: Result<Vec<String>, Trouble>,
+        are_used: bool,
+    ) -> Result<Option<Vec<String>>, Fault> {
+        let fault = |message: &str| {
             Fault::at(&statement.source, format!("`{}`: {message}", self.spec.name))
         };
-        match self.database.describe(statement) {
+        match described {
             Ok(columns) => {
-                let name =
-                    repeated(&columns).filter(|_| Arc::ptr_eq(statement, &self.statement))?;
-                Some(fault(format!("two columns are named `{name}`")).help("rename one with `as`"))
+                match repeated(&columns).filter(|_| are_used) {
+                    Some(name) => Err(fault(&format!("two columns are named `{name}`"))
+                        .help("rename one with `as`")),
+                    None => Ok(Some(columns)),
+                }
             }
-            Err(Trouble::Rejected(words, Some(about))) => Some(fault(words).focus(about)),
-            Err(Trouble::Rejected(words, None)) => Some(fault(words)),
-            Err(Trouble::Writes) => Some(fault(
-                "this tool is read-only, and the statement is not a query that only reads".into(),
-            )),
-            Err(Trouble::Unavailable) => None,
+            Err(Trouble::Rejected(words, Some(about))) => Err(fault(&words).focus(about)),
+            Err(Trouble::Rejected(words, None)) => Err(fault(&words)),
+            Err(Trouble::Writes) if self.spec.writes.is_some() => {
+                Err(fault("a lookup must only read, and needs no lock"))
+            }
+            Err(Trouble::Writes) => Err(fault(
+                "this tool is read-only, and the statement is not a query that only reads",
+            )
+            .help("a tool that changes rows needs `writes = true`")),
+            Err(Trouble::Unavailable) => Ok(None),
         }
-    }
-}
-
-impl Tool for SqlTool {
-    fn spec(&self) -> &Spec {
-        &self.spec
-    }
-
-    fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
-        Box::pin(async move {
-            let read = Read {
-                lookup: self.lookup.clone(),
-                statement: self.statement.clone(),
-                arguments: arguments.clone(),
-                rows: self.answers.no_rows_yet(cx),
-            };
-            match self.database.clone().read(read, cx).await? {
-                Some(rows) => self.answers.of(rows, &arguments),
-                None => self.answers.not_found(&arguments),
-            }
-        })
     }
 }
 
@@ -183,7 +195,7 @@ fn outage(name: &Text, cause: &str) -> Fault {
     Fault::at(name, format!("`{name}` is out of order: {cause}")).severity(Severity::Outage)
 }
 
-fn unavailable(name: &Text, cause: impl std::fmt::Display) -> ToolError {
+fn unavailable(name: &str, cause: impl std::fmt::Display) -> ToolError {
     ToolError::failed(format!("The database `{name}` is not available just now. Try again later."))
         .because(cause)
 }

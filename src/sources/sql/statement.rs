@@ -69,6 +69,47 @@ impl Statement {
     pub fn uses(&self, name: &str) -> bool {
         self.slots.iter().any(|slot| slot.name == name)
     }
+
+    /// Whether a write leaves every row that is there as it is. It is a fault if this is not one
+    /// write, whose rows the database counts.
+    pub fn only_adds(&self, dialect: Dialect) -> Result<bool, Fault> {
+        const WRITES: [&str; 5] = ["insert", "update", "delete", "replace", "merge"];
+        let tokens = lexer::tokens(&self.sql, dialect);
+        let is_any = |token: &Token, words: &[&str]| {
+            token.text.len() == token.span.len() && words.iter().any(|word| token.is(word))
+        };
+        let (mut depth, mut verb) = (0, tokens.first().filter(|first| !first.is("with")));
+        for pair in tokens.windows(2) {
+            let (before, token) = (&pair[0], &pair[1]);
+            depth += i32::from(before.is("(")) - i32::from(before.is(")"));
+            if depth > 0
+                && is_any(before, &["(", ")"])
+                && is_any(token, &WRITES)
+                && !token.is("replace")
+            {
+                let message = "a write inside another cannot be counted against `max_rows`";
+                return Err(
+                    Fault::at(&self.source, message).help("use a trigger for the second change")
+                );
+            }
+            if depth == 0
+                && before.is(")")
+                && (is_any(token, &WRITES) || is_any(token, &["select", "values", "table"]))
+            {
+                verb = verb.or(Some(token));
+            }
+        }
+        let verb = verb.filter(|verb| is_any(verb, &WRITES)).ok_or_else(|| {
+            Fault::at(
+                &self.source,
+                "a tool with `writes = true` has one insert, update, delete or merge",
+            )
+        })?;
+        let overwrites = |pair: &[Token]| {
+            pair[0].is("or") && pair[1].is("replace") || pair[0].is("do") && pair[1].is("update")
+        };
+        Ok(verb.is("insert") && !tokens.windows(2).any(overwrites))
+    }
 }
 
 fn is_other_placeholder(token: &Token, dialect: Dialect) -> bool {

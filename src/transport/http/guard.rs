@@ -1,16 +1,22 @@
-//! Turning a request away before its body is read.
+//! Who a request is from, and turning it away before its body is read.
 
 use std::borrow::Cow;
 
 use actix_web::http::StatusCode;
-use actix_web::http::header::{self, AsHeaderName, ContentType, HeaderName, HeaderValue};
+use actix_web::http::header::{self, AsHeaderName, HeaderName};
 use actix_web::{HttpRequest, HttpResponse};
 
-use crate::access::{Credentials, Denial, Gate};
-use crate::rpc;
+use super::respond;
+use crate::access::{Credentials, Denial, Pass};
+use crate::observe::{Entry, Subject, Trace};
+use crate::protocol::{HeaderSource, Hub};
+use crate::wording::clipped;
 
-/// The response for a request that the gate does not let in.
-pub fn denial(gate: &Gate, request: &HttpRequest) -> Option<HttpResponse> {
+pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+
+/// An error is the response for a request that the gate does not let in.
+pub async fn admit(hub: &Hub, request: &HttpRequest) -> Result<Pass, HttpResponse> {
     // Never `connection_info`: it believes `X-Forwarded-Host`, which a page can set.
     let [host, origin, authorization] =
         [header::HOST, header::ORIGIN, header::AUTHORIZATION].map(|name| header(request, name));
@@ -19,31 +25,63 @@ pub fn denial(gate: &Gate, request: &HttpRequest) -> Option<HttpResponse> {
         origin: origin.as_deref(),
         authorization: authorization.as_deref(),
     };
-    let (cause, challenge) = match gate.admit(credentials).err()? {
-        Denial::Forbidden(cause) => return Some(refuse(StatusCode::FORBIDDEN, &cause)),
-        Denial::NoKey => ("send the key as `Authorization: Bearer KEY`", "Bearer"),
-        Denial::WrongKey => ("the bearer key is wrong", r#"Bearer error="invalid_token""#),
+    let service = hub.service();
+    service.gate.admit(credentials).await.map_err(|denial| {
+        if let Some(audit) = &service.audit {
+            // The route, and not the path or the query, in which a client may have put its key.
+            let route =
+                format!("{} {}", request.method(), request.match_pattern().unwrap_or_default());
+            Entry::new(audit, &trace(request), None, Subject::Request(clipped(&route, 200)))
+                .outcome = "DENIED";
+        }
+        turn_away(hub, denial)
+    })
+}
+
+pub fn trace(request: &HttpRequest) -> Trace<'_> {
+    let value = |name| request.headers().get(name).map(|value| value.as_bytes());
+    let client = value(header::USER_AGENT).and_then(|name| std::str::from_utf8(name).ok());
+    Trace {
+        client: client.map(|name| clipped(name, 80)),
+        address: request.peer_addr().map(|address| address.ip().to_canonical()),
+        ..Trace::new(value(REQUEST_ID), value(TRACEPARENT))
+    }
+}
+
+fn turn_away(hub: &Hub, denial: Denial) -> HttpResponse {
+    let unauthorized = |cause, error| {
+        (
+            StatusCode::UNAUTHORIZED,
+            cause,
+            header::WWW_AUTHENTICATE,
+            respond::challenge(hub, error, None),
+        )
     };
-    Some(with_header(refuse(StatusCode::UNAUTHORIZED, cause), header::WWW_AUTHENTICATE, challenge))
-}
-
-pub fn refuse(status: StatusCode, cause: &str) -> HttpResponse {
-    let reason = status.canonical_reason().unwrap_or("Refused");
-    let error = rpc::Error::new(rpc::code::INVALID_REQUEST, format!("{reason}: {cause}"));
-    HttpResponse::build(status).insert_header(ContentType::json()).body(rpc::refusal(&error))
-}
-
-pub fn with_header(
-    mut response: HttpResponse,
-    name: HeaderName,
-    value: &'static str,
-) -> HttpResponse {
-    response.headers_mut().insert(name, HeaderValue::from_static(value));
+    let (status, cause, name, value) = match denial {
+        Denial::Forbidden(cause) => return respond::refuse(StatusCode::FORBIDDEN, &cause),
+        Denial::NoKey => unauthorized("send a key or token as `Authorization: Bearer KEY`", None),
+        Denial::Invalid(cause) => unauthorized(cause, Some("invalid_token")),
+        // A 401 would have the client throw away a token that may be good.
+        Denial::CannotTell => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the keys of oauth.issuer cannot be fetched",
+            header::RETRY_AFTER,
+            "10".into(),
+        ),
+    };
+    let mut response = respond::refuse(status, cause);
+    respond::set(&mut response, name, &value);
     response
 }
 
 /// A header's value. Repeats are joined as HTTP defines, so none of them goes unchecked.
-pub fn header(request: &HttpRequest, name: impl AsHeaderName) -> Option<Cow<'_, [u8]>> {
+fn header(request: &HttpRequest, name: impl AsHeaderName) -> Option<Cow<'_, [u8]>> {
     let values = request.headers().get_all(name).map(|value| Cow::from(value.as_bytes()));
     values.reduce(|all, next| [&all, &b", "[..], &next].concat().into())
+}
+
+impl HeaderSource for HttpRequest {
+    fn get(&self, name: &str) -> Option<Cow<'_, [u8]>> {
+        header(self, name)
+    }
 }

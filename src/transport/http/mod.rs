@@ -1,21 +1,28 @@
 //! The HTTP server and its routes.
 
+mod cors;
 mod endpoint;
+mod events;
 mod guard;
+mod respond;
 mod shutdown;
+mod socket;
 mod status;
 
 use std::io;
 use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use actix_web::dev::Service as _;
 use actix_web::http::{ConnectionType, StatusCode};
 use actix_web::{App, HttpResponse, HttpServer, web};
 use futures_util::TryFutureExt;
+use futures_util::future::{Either, ok};
 
-use crate::access::Gate;
-use crate::protocol::Service;
+use crate::access::OAuth;
+use crate::protocol::Hub;
 use shutdown::{Drain, Signals};
 
 /// Longer than the 60 s for which common load balancers keep an idle connection. If this side
@@ -26,30 +33,38 @@ const HEAD_TIME: Duration = Duration::from_secs(5);
 
 pub struct Options {
     pub listener: TcpListener,
-    pub gate: Gate,
+
     pub workers: usize,
     /// How long to go on serving after SIGTERM.
     pub drain: Duration,
 }
 
 struct State {
-    service: Service,
-    gate: Gate,
+    hub: Arc<Hub>,
     drain: Drain,
+    /// A collection that a reload adds must not take every replica out of service at once.
+    was_ready: AtomicBool,
 }
 
 /// Serves until the process is told to stop.
-pub async fn serve(service: Service, options: Options) -> io::Result<()> {
+pub async fn serve(hub: Arc<Hub>, options: Options) -> io::Result<()> {
     let signals = Signals::listen()?;
-    let longest_request = endpoint::BODY_TIME + service.limits.call_time;
-    let state = web::Data::new(State { service, gate: options.gate, drain: Drain::default() });
+    let longest_request = endpoint::BODY_TIME + hub.service().limits.budget.time;
+    let state = web::Data::new(State { hub, drain: Drain::default(), was_ready: false.into() });
     let (for_app, for_connections) = (state.clone(), state.clone());
     let server = HttpServer::new(move || {
         let state = for_app.clone();
         App::new().app_data(state.clone()).configure(routes).wrap_fn(move |request, next| {
-            let state = state.clone();
-            next.call(request).map_ok(move |mut response| {
-                if state.drain.has_begun() {
+            let (origin, state) = (cors::origin(&state.hub, request.head()), state.clone());
+            let response = match origin.as_ref().and_then(|_| cors::preflight(request.head())) {
+                Some(response) => Either::Left(ok(request.into_response(response))),
+                None => Either::Right(next.call(request)),
+            };
+            response.map_ok(move |mut response| {
+                if let Some(origin) = origin {
+                    cors::allow(origin, response.headers_mut());
+                }
+                if state.drain.has_begun() && response.status() != StatusCode::SWITCHING_PROTOCOLS {
                     response.response_mut().head_mut().set_connection_type(ConnectionType::Close);
                 }
                 response
@@ -59,6 +74,8 @@ pub async fn serve(service: Service, options: Options) -> io::Result<()> {
     .on_connect(move |_, data| drop(data.insert(for_connections.drain.connection())))
     .workers(options.workers)
     .tcp_nodelay(true)
+    // So that a client who leaves is noticed while its call runs.
+    .h1_allow_half_closed(false)
     .keep_alive(KEEP_ALIVE)
     .client_request_timeout(HEAD_TIME)
     .disable_signals()
@@ -66,7 +83,8 @@ pub async fn serve(service: Service, options: Options) -> io::Result<()> {
     .listen(options.listener.try_clone()?)?
     .run();
     log::info!("listening on http://{}/mcp", options.listener.local_addr()?);
-    let stop = state.drain.stop_on(signals, server.handle(), options.listener, options.drain);
+    let stop =
+        state.drain.stop_on(signals, server.handle(), &state.hub, options.listener, options.drain);
     tokio::select! {
         result = server => result,
         () = stop => Ok(()),
@@ -79,6 +97,11 @@ fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/mcp").to(endpoint::handle))
         .service(web::resource("/mcp/").to(endpoint::handle))
         .service(web::resource(["/mcp/{toolset}", "/mcp/{toolset}/"]).to(endpoint::handle))
+        .service(web::resource(["/ws", "/ws/", "/ws/{toolset}"]).to(socket::handle))
+        .service(
+            web::resource(format!("{}{{resource:(/.*)?}}", OAuth::METADATA_PATH))
+                .to(status::oauth_metadata),
+        )
         .service(web::resource("/healthz").to(status::health))
         .service(web::resource("/readyz").to(status::readiness))
         .service(web::resource("/metrics").to(status::metrics))
@@ -86,5 +109,5 @@ fn routes(routes: &mut web::ServiceConfig) {
 }
 
 async fn not_found() -> HttpResponse {
-    guard::refuse(StatusCode::NOT_FOUND, "no such path; send JSON-RPC to POST /mcp")
+    respond::refuse(StatusCode::NOT_FOUND, "no such path; send JSON-RPC to POST /mcp")
 }

@@ -7,15 +7,17 @@
 
 use std::io;
 use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use actix_web::dev::ServerHandle;
+use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use super::HEAD_TIME;
+use crate::access::{Place, Places};
 use crate::observe;
+use crate::protocol::Hub;
 
 /// Long enough for a connection that was just accepted to reach its worker.
 const TICK: Duration = Duration::from_millis(50);
@@ -23,11 +25,10 @@ const TICK: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct Drain {
     begun: AtomicBool,
-    connections: Arc<AtomicUsize>,
+    connections: Places,
+    /// Work that goes on by itself, since its client may leave.
+    tasks: Places,
 }
-
-/// Counts as an open connection until it is dropped.
-pub struct Open(Arc<AtomicUsize>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Signal {
@@ -42,9 +43,18 @@ impl Drain {
         self.begun.load(SeqCst)
     }
 
-    pub fn connection(&self) -> Open {
-        self.connections.fetch_add(1, SeqCst);
-        Open(self.connections.clone())
+    /// Counts as an open connection until it is dropped.
+    pub fn connection(&self) -> Option<Place> {
+        self.connections.take(usize::MAX)
+    }
+
+    /// Runs work on this worker, which does not stop before the work has ended.
+    pub fn spawn<T: 'static>(&self, work: impl Future<Output = T> + 'static) -> JoinHandle<T> {
+        let place = self.tasks.take(usize::MAX);
+        actix_web::rt::spawn(async move {
+            let _place = place;
+            work.await
+        })
     }
 
     /// Waits for a signal, and stops the server. Each further signal skips one stage of waiting.
@@ -52,6 +62,7 @@ impl Drain {
         &self,
         mut signals: Signals,
         server: ServerHandle,
+        hub: &Hub,
         listener: TcpListener,
         period: Duration,
     ) {
@@ -60,37 +71,47 @@ impl Drain {
         if signal == Signal::Terminate {
             log::info!("draining for {period:?}");
             tokio::select! {
-                () = self.run_dry(&server, listener, period) => {}
+                () = self.run_dry(&server, hub, listener, period) => {}
                 _ = signals.next() => {}
             }
         }
         log::info!("stopping");
-        let stopped = server.stop(true);
+        hub.closing.cancel();
+        let stopped = async {
+            server.pause().await;
+            // On an open connection, new calls may keep coming.
+            let (begun, longest) = (Instant::now(), hub.service().limits.budget.time + HEAD_TIME);
+            while self.tasks.taken() > 0 && begun.elapsed() < longest {
+                sleep(TICK).await;
+            }
+            server.stop(true).await;
+        };
         tokio::select! {
             () = stopped => std::future::pending().await,
             _ = signals.next() => {}
         }
     }
 
-    async fn run_dry(&self, server: &ServerHandle, listener: TcpListener, period: Duration) {
+    async fn run_dry(
+        &self,
+        server: &ServerHandle,
+        hub: &Hub,
+        listener: TcpListener,
+        period: Duration,
+    ) {
         sleep(period).await;
         refuse_connections(listener);
+        hub.closing.cancel();
         server.pause().await;
         // Every response now closes its connection. One that is still open after the time allowed
         // for a head is idle, or has a handler running, and actix deals rightly with both.
         let paused = Instant::now();
         loop {
             sleep(TICK).await;
-            if self.connections.load(SeqCst) == 0 || paused.elapsed() > HEAD_TIME {
+            if self.connections.taken() == 0 || paused.elapsed() > HEAD_TIME {
                 return;
             }
         }
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
     }
 }
 

@@ -1,10 +1,14 @@
-//! What probes and scrapers ask. Probes need no key and may send any `Host`, as a kubelet does.
+//! What probes, scrapers and clients with no token ask. Probes need no key and may send any `Host`,
+//! as a kubelet does.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, HttpResponse, web};
 
-use super::{State, guard};
+use super::{State, guard, respond};
 use crate::observe::Metrics;
+use crate::protocol::Peer;
 
 pub async fn health() -> &'static str {
     "ok\n"
@@ -14,14 +18,27 @@ pub async fn readiness(state: web::Data<State>) -> (&'static str, StatusCode) {
     if state.drain.has_begun() {
         return ("stopping\n", StatusCode::SERVICE_UNAVAILABLE);
     }
-    if !state.service.is_ready() {
+    if !state.was_ready.load(Relaxed) && !state.hub.service().is_indexed() {
         return ("indexing\n", StatusCode::SERVICE_UNAVAILABLE);
     }
+    state.was_ready.store(true, Relaxed);
     ("ready\n", StatusCode::OK)
 }
 
 pub async fn metrics(state: web::Data<State>, request: HttpRequest) -> HttpResponse {
-    guard::denial(&state.gate, &request).unwrap_or_else(|| {
-        HttpResponse::Ok().content_type(Metrics::CONTENT_TYPE).body(state.service.render_metrics())
-    })
+    let peer = match guard::admit(&state.hub, &request).await {
+        Ok(pass) => Peer::new(pass, None),
+        Err(denial) => return denial,
+    };
+    match state.hub.visit(&peer) {
+        Ok(visit) => HttpResponse::Ok().content_type(Metrics::CONTENT_TYPE).body(visit.metrics()),
+        Err(refusal) => respond::reply(&state.hub, refusal.into()),
+    }
+}
+
+pub async fn oauth_metadata(state: web::Data<State>) -> HttpResponse {
+    match &state.hub.service().gate.oauth {
+        Some(oauth) => HttpResponse::Ok().json(oauth.metadata()),
+        None => respond::refuse(StatusCode::NOT_FOUND, "this server has no [oauth]"),
+    }
 }

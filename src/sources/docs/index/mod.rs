@@ -32,6 +32,8 @@ pub struct Snapshot {
 pub struct Entry {
     pub path: String,
     pub title: String,
+    /// Of the file's content.
+    pub digest: Option<u128>,
     pub address: DocAddress,
     pub sections: u32,
 }
@@ -71,10 +73,10 @@ impl Snapshot {
         })
     }
 
-    /// `pages` has the path and title of each id.
+    /// `pages` has the path, title and digest of each id.
     fn new(
         searcher: Searcher,
-        mut pages: HashMap<u64, (String, String)>,
+        mut pages: HashMap<u64, (String, String, Option<u128>)>,
         skipped: Vec<(String, String)>,
         bytes: usize,
     ) -> tantivy::Result<Self> {
@@ -85,10 +87,11 @@ impl Snapshot {
             // A page is added as one group, which tantivy keeps together and in order.
             for doc in segment.doc_ids_alive() {
                 match (ids.first(doc).and_then(|id| pages.remove(&id)), entries.last_mut()) {
-                    (Some((path, title)), _) => {
+                    (Some((path, title, digest)), _) => {
                         entries.push(Entry {
                             path,
                             title,
+                            digest,
                             address: DocAddress::new(ordinal, doc),
                             sections: 0,
                         });

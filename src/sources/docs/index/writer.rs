@@ -133,7 +133,7 @@ impl Writer {
         for (path, record) in &self.files {
             match &record.state {
                 State::Indexed { id, title } => {
-                    drop(pages.insert(*id, (path.clone(), title.clone())))
+                    drop(pages.insert(*id, (path.clone(), title.clone(), record.digest)))
                 }
                 State::Skipped(cause) => problems.push((path.clone(), cause.clone())),
             }

@@ -6,17 +6,19 @@ mod rank;
 mod snippet;
 mod spelling;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use serde::Serialize;
 use serde_json::json;
 
 use super::text::Analyzer;
-use super::{Library, uri};
+use super::{Collection, Library, uri};
 use crate::registry::{
-    Answer, Arguments, Context, Kind, LocalBoxFuture, Output, Param, Spec, Tool, ToolError,
+    Answer, Arguments, Caller, Context, Kind, LocalBoxFuture, Output, Param, Spec, Tool, ToolError,
     json_len,
 };
+use crate::wording::listed;
 use corpus::Corpus;
 use query::Query;
 
@@ -43,9 +45,14 @@ struct Hit {
 
 impl Search {
     pub fn new(library: Library) -> Self {
-        let shelves = library.select(None).map(|collection| match &collection.description {
-            Some(description) => format!("{} ({description})", collection.name),
-            None => collection.name.clone(),
+        Self { spec: Self::spec_in(&library, &Caller::local()), library }
+    }
+
+    /// It names the collections, so it depends on who asks.
+    fn spec_in(library: &Library, caller: &Caller) -> Spec {
+        let shelves = library.open_to(caller).map(|shelf| match &shelf.description {
+            Some(description) => format!("{} ({description})", shelf.collection.name),
+            None => shelf.collection.name.clone(),
         });
         let about = format!(
             "Search the documentation. Gives the best passage of each matching document; read on \
@@ -56,12 +63,11 @@ impl Search {
             "Words or a question, in the documents' language. \"Quotes\" ask for a phrase.";
         let limit = Param::new("limit", Kind::Integer, "How many documents at most.").default(5);
         let collection = Param::new("collection", Kind::String, "Search only this collection.");
-        let choices = library.select(None).map(|collection| json!(collection.name)).collect();
-        let spec = Spec::new("docs_search", about)
+        let choices = library.open_to(caller).map(|shelf| json!(shelf.collection.name)).collect();
+        Spec::new("docs_search", about)
             .param(Param { max_length: Some(4000), ..Param::new("keyword", Kind::String, keyword) })
             .param(Param { minimum: Some(1.into()), maximum: Some(20.into()), ..limit })
-            .param(Param { choices, ..collection.optional() });
-        Self { spec, library }
+            .param(Param { choices, ..collection.optional() })
     }
 }
 
@@ -70,25 +76,41 @@ impl Tool for Search {
         &self.spec
     }
 
+    fn spec_for(&self, caller: &Caller) -> Option<Cow<'_, Spec>> {
+        match self.library.open_to(caller).count() {
+            0 => None,
+            open if open == self.library.0.len() => Some(Cow::Borrowed(&self.spec)),
+            _ => Some(Cow::Owned(Self::spec_in(&self.library, caller))),
+        }
+    }
+
     fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
         Box::pin(async move {
             let keyword = arguments.text("keyword").unwrap_or_default().to_owned();
             if keyword.trim().is_empty() {
                 return Err(ToolError::invalid("`keyword` is blank. Give words or a question."));
             }
-            let mut corpus = Corpus::default();
-            for collection in self.library.select(arguments.text("collection")) {
-                corpus.shelves.push((collection.name.clone(), collection.snapshot(cx).await?));
+            let (mut corpus, mut left_out) = (Corpus::default(), Vec::new());
+            let selected = self.library.select(arguments.text("collection"), cx);
+            for (collection, snapshot) in
+                selected.iter().zip(Collection::snapshots(&selected, cx).await?)
+            {
+                match snapshot {
+                    Some(snapshot) => corpus.shelves.push((collection.name.clone(), snapshot)),
+                    None => left_out.push(collection.name.as_str()),
+                }
             }
             let (limit, context) = (arguments.count("limit").unwrap_or(1), cx.clone());
-            cx.blocking(move || {
-                ANALYZER
-                    .with_borrow_mut(|analyzer| {
-                        search(&corpus, &keyword, limit, analyzer, &context)
-                    })
-                    .map_err(ToolError::internal)
-            })
-            .await
+            let run = move |analyzer: &mut _| search(&corpus, &keyword, limit, analyzer, &context);
+            let output =
+                cx.blocking(|| ANALYZER.with_borrow_mut(run).map_err(ToolError::internal)).await?;
+            let hint = (!left_out.is_empty()).then(|| {
+                format!(
+                    "Not searched, since indexing is under way: {}. Try again shortly.",
+                    listed(left_out)
+                )
+            });
+            Ok(output.with_some("hint", hint))
         })
     }
 

@@ -19,8 +19,8 @@ use super::lexer::{self, Dialect};
 use super::sqlite::{Readers, words};
 use super::statement::Statement;
 use super::values::Declared;
-use super::{Database, Read, Trouble, outage};
-use crate::config::{Fault, Table, Text};
+use super::{Database, Read, Trouble, Writable, outage};
+use crate::config::{self, Fault, Store, Table, Text};
 use crate::declared::Rows;
 use crate::folder::Stamp;
 use crate::registry::{Context, Pending, ToolError};
@@ -30,7 +30,7 @@ use usage::Usage;
 const SETTLING: Duration = Duration::from_secs(3);
 
 pub struct Tables {
-    name: Text,
+    name: String,
     usage: Usage,
     /// Held for writing during a reload, so that no query sees half a table.
     tables: RwLock<Vec<Loaded>>,
@@ -50,13 +50,9 @@ struct Loaded {
 }
 
 impl Tables {
-    pub fn new<'a>(
-        name: Text,
-        tables: &[Table],
-        sql: impl Iterator<Item = &'a Text>,
-    ) -> Result<Self, Fault> {
+    pub fn new(name: &Text, tables: &[Table], sql: &[&str]) -> Result<Self, Fault> {
         let address = format!("file:/{}?vfs=memdb", crate::random::hex::<8>());
-        let writer = Connection::open(&address).map_err(|error| Fault::at(&name, words(&error)))?;
+        let writer = Connection::open(&address).map_err(|error| Fault::at(name, words(&error)))?;
         let unread = |table: &Table| Loaded {
             table: table.clone(),
             stamp: None,
@@ -64,11 +60,11 @@ impl Tables {
             columns: Vec::new(),
         };
         Ok(Self {
-            name,
-            usage: Usage::of(sql.map(|sql| sql.get_ref().as_str())),
+            name: name.to_string(),
+            usage: Usage::of(sql.iter().copied()),
             tables: RwLock::new(tables.iter().map(unread).collect()),
             writer: Mutex::new(writer),
-            readers: Readers::new(address.into(), Declared::ComputedDecimal),
+            readers: Readers::new(address.into(), Declared::ComputedDecimal, false),
         })
     }
 
@@ -150,12 +146,18 @@ impl Loaded {
 }
 
 impl Database for Tables {
-    fn open(&self) -> Vec<Fault> {
-        let fault = |loaded: &Loaded| Some(outage(&loaded.table.name, loaded.fault.as_ref()?));
-        self.with_current(|tables| tables.iter().filter_map(fault).collect())
+    fn open(&self, declared: &config::Database) -> Vec<Fault> {
+        let Store::Tables(declared) = &declared.store else { return Vec::new() };
+        let fault =
+            |(loaded, table): (&Loaded, &Table)| Some(outage(&table.name, loaded.fault.as_ref()?));
+        self.with_current(|tables| tables.iter().zip(declared).filter_map(fault).collect())
     }
 
-    fn describe(&self, statement: &Arc<Statement>) -> Result<Vec<String>, Trouble> {
+    fn writable(self: Arc<Self>) -> Option<Arc<dyn Writable>> {
+        None
+    }
+
+    fn describe(&self, statement: &Statement) -> Result<Vec<String>, Trouble> {
         self.with_current(|tables| match self.readers.describe(statement) {
             Err(Trouble::Rejected(..)) if obstacle(tables, statement).is_some() => {
                 Err(Trouble::Unavailable)

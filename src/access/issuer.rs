@@ -1,0 +1,149 @@
+//! An issuer's public keys: discovered, cached, and fetched again no faster than a fixed pace.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
+use jsonwebtoken::{Algorithm, DecodingKey, Header};
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use super::quota::Pace;
+use crate::lock::lock;
+use crate::wording::{causes, quoted};
+use crate::{config, net};
+
+/// A key that the issuer withdraws is trusted for at most this long, if the issuer can be reached.
+const FRESH_FOR: Duration = Duration::from_secs(300);
+/// After a first few, there is one fetch in this time, however many unknown keys tokens name.
+const FETCH_EVERY: Duration = Duration::from_secs(10);
+const FETCHES_AT_ONCE: u32 = 3;
+const FETCH_TIME: Duration = Duration::from_secs(4);
+const DOCUMENT_BYTES: usize = 1 << 20;
+
+pub struct Issuer {
+    pub(super) settings: config::OAuth,
+    cached: Mutex<Option<(Instant, Arc<[Key]>)>>,
+    /// Held during a fetch. It has the address of the keys, once that is known.
+    fetching: tokio::sync::Mutex<Option<Url>>,
+    pace: Pace,
+}
+
+pub(super) struct Key {
+    id: Option<String>,
+    algorithm: Option<Algorithm>,
+    pub public: DecodingKey,
+}
+
+impl Issuer {
+    /// Nothing is fetched until the first token comes.
+    pub fn new(settings: config::OAuth) -> Self {
+        Self { settings, cached: Mutex::default(), fetching: None.into(), pace: Pace::default() }
+    }
+
+    /// Fetches the keys now. An error is the cause.
+    pub async fn reach(&self) -> Result<(), String> {
+        self.refresh(&mut *self.fetching.lock().await).await
+    }
+
+    /// The newest keys that can be had. `None` if there have never been any.
+    pub(super) async fn keys(&self, is_in_doubt: bool) -> Option<Arc<[Key]>> {
+        let cached = || lock(&self.cached).clone();
+        let before = cached();
+        let turn = match &before {
+            Some((fetched, _)) if !is_in_doubt && fetched.elapsed() < FRESH_FOR => None,
+            // Old keys will do while another request is fetching.
+            Some(_) if !is_in_doubt => self.fetching.try_lock().ok(),
+            _ => tokio::time::timeout(FETCH_TIME, self.fetching.lock()).await.ok(),
+        };
+        let time = |cached: Option<(Instant, _)>| cached.map(|(fetched, _)| fetched);
+        if let Some(mut address) = turn
+            && time(cached()) == time(before)
+            && self.pace.admit(FETCH_EVERY, FETCHES_AT_ONCE).is_ok()
+            && let Err(cause) = self.refresh(&mut address).await
+        {
+            log::warn!("cannot fetch the keys of oauth.issuer: {cause}");
+        }
+        cached().map(|(_, keys)| keys)
+    }
+
+    async fn refresh(&self, address: &mut Option<Url>) -> Result<(), String> {
+        let fetch = async {
+            // After a failure, the keys may have moved.
+            let url = match address.take() {
+                Some(url) => url,
+                None => self.discover().await?,
+            };
+            let set = get(&url).await?;
+            let keys = set["keys"].as_array().ok_or("its `jwks_uri` has no `keys`")?;
+            *lock(&self.cached) = Some((Instant::now(), keys.iter().filter_map(Key::of).collect()));
+            *address = Some(url);
+            Ok(())
+        };
+        let result = tokio::time::timeout(FETCH_TIME, fetch).await;
+        result.map_err(|_| format!("no answer within {FETCH_TIME:?}"))?
+    }
+
+    /// Tries the places of RFC 8414 and OpenID Connect, in the order that MCP gives.
+    async fn discover(&self) -> Result<Url, String> {
+        let issuer = Url::parse(&self.settings.issuer).map_err(|error| error.to_string())?;
+        let own = issuer.path().trim_end_matches('/');
+        let mut paths = vec![
+            format!("/.well-known/oauth-authorization-server{own}"),
+            format!("/.well-known/openid-configuration{own}"),
+            format!("{own}/.well-known/openid-configuration"),
+        ];
+        paths.dedup();
+        let mut found = Err(String::new());
+        for path in paths {
+            let mut url = issuer.clone();
+            url.set_path(&path);
+            found = get(&url).await.and_then(|metadata| self.address_in(&metadata));
+            if found.is_ok() {
+                break;
+            }
+        }
+        found
+    }
+
+    fn address_in(&self, metadata: &Value) -> Result<Url, String> {
+        if metadata["issuer"] != self.settings.issuer {
+            let own = quoted(metadata["issuer"].as_str().unwrap_or_default());
+            return Err(format!("it calls itself {own}, and oauth.issuer has to be exactly that"));
+        }
+        let url = metadata["jwks_uri"].as_str().and_then(|url| Url::parse(url).ok());
+        url.filter(net::is_protected).ok_or("its metadata has no `jwks_uri` with https".into())
+    }
+}
+
+async fn get(url: &Url) -> Result<Value, String> {
+    let failed = |error: reqwest::Error| causes(&error);
+    let client = net::http_client(url).redirect(reqwest::redirect::Policy::none()).build();
+    let response = client.map_err(failed)?.get(url.clone()).send().await.map_err(failed)?;
+    if !response.status().is_success() {
+        return Err(format!("{url} answered {}", response.status()));
+    }
+    let body = net::body(response, DOCUMENT_BYTES).await.map_err(failed)?;
+    body.and_then(|body| serde_json::from_slice(&body).ok()).ok_or(format!("{url} is not JSON"))
+}
+
+impl Key {
+    /// `None` for one that is not for signatures, or of a kind that is not known.
+    fn of(jwk: &Value) -> Option<Self> {
+        let jwk = Jwk::deserialize(jwk).ok()?;
+        let signs =
+            jwk.common.public_key_use.as_ref().is_none_or(|to| *to == PublicKeyUse::Signature);
+        Some(Self {
+            algorithm: jwk.common.key_algorithm.map(Algorithm::try_from).transpose().ok()?,
+            public: DecodingKey::from_jwk(&jwk).ok().filter(|_| signs)?,
+            id: jwk.common.key_id,
+        })
+    }
+
+    pub fn may_have_signed(&self, header: &Header) -> bool {
+        (header.kid.is_none() || header.kid == self.id)
+            && self.algorithm.is_none_or(|algorithm| algorithm == header.alg)
+            && self.public.family() == header.alg.family()
+    }
+}

@@ -1,0 +1,94 @@
+//! What a declared write refuses, asks and answers.
+
+use serde_json::Value;
+use toml::Spanned;
+
+use super::Template;
+use crate::config::{self, Fault, Report};
+use crate::registry::{Arguments, Output, Preview, Spec, ToolError};
+
+pub struct Rules {
+    /// Each condition, and its message.
+    refusals: Vec<(Template, Template)>,
+    confirm: Option<Template>,
+    done: Option<Template>,
+}
+
+impl Rules {
+    /// `None` if any is faulty: a write must never be served with one of its rules left out.
+    pub fn new(tool: &config::Tool, spec: &Spec, report: &mut Report) -> Option<Self> {
+        let has_row = tool.lookup.is_some();
+        let refusals = tool.refuse.iter().flat_map(Spanned::get_ref).map(|rule| {
+            let when = Template::condition(&rule.when, spec, has_row, report);
+            when.zip(Template::with_row(&rule.message, spec, has_row, report))
+        });
+        let refusals: Vec<_> = refusals.collect();
+        let confirm = tool.confirm.as_ref().and_then(|confirm| match &confirm.get_ref().0 {
+            Value::Bool(_) => None,
+            Value::String(text) if !text.trim().is_empty() => Some(Template::with_row(
+                &Spanned::new(confirm.span(), text.clone()),
+                spec,
+                has_row,
+                report,
+            )),
+            _ => Some(
+                report.keep(Err(Fault::at(confirm, "`confirm` is the question to ask, or false"))),
+            ),
+        });
+        let done = tool
+            .done
+            .as_ref()
+            .map(|done| Template::with_row(done, spec, tool.sql.is_some(), report));
+        let sound = |template: Option<Option<Template>>| {
+            template.map_or(Some(None), |template| template.map(Some))
+        };
+        Some(Self {
+            refusals: refusals.into_iter().collect::<Option<_>>()?,
+            confirm: sound(confirm)?,
+            done: sound(done)?,
+        })
+    }
+
+    /// Whether a parameter decides anything here. One that is only shown would be a false promise.
+    pub fn tests(&self, name: &str) -> bool {
+        self.refusals.iter().any(|(when, _)| when.uses(name))
+    }
+
+    pub fn uses_row(&self) -> bool {
+        self.beforehand().chain(&self.done).any(Template::uses_row)
+    }
+
+    /// `done` sees the columns that the statement returns, as well as those of the lookup.
+    pub fn unknown_columns(&self, looked_up: &[String], returned: &[String]) -> Vec<Fault> {
+        let before = self.beforehand().flat_map(|template| template.unknown_columns(looked_up));
+        let after =
+            self.done.iter().flat_map(|done| done.unknown_columns(&[looked_up, returned].concat()));
+        before.chain(after).collect()
+    }
+
+    pub fn preview(
+        &self,
+        spec: &Spec,
+        arguments: &Arguments,
+        row: Option<&Value>,
+    ) -> Result<Preview, ToolError> {
+        for (when, message) in &self.refusals {
+            if when.holds(arguments, row)? {
+                return Ok(Preview::Settled(Output::refused(message.tell(arguments, row)?)));
+            }
+        }
+        Ok(Preview::Change(match &self.confirm {
+            Some(confirm) => confirm.tell(arguments, row)?,
+            None => spec.describe_call(arguments),
+        }))
+    }
+
+    pub fn done(&self, arguments: &Arguments, row: Option<&Value>) -> Result<Output, ToolError> {
+        let message = self.done.as_ref().map(|done| done.tell(arguments, row)).transpose()?;
+        Ok(Output::done(message.unwrap_or_else(|| "Done.".into())))
+    }
+
+    fn beforehand(&self) -> impl Iterator<Item = &Template> {
+        self.refusals.iter().flat_map(|(when, message)| [when, message]).chain(&self.confirm)
+    }
+}

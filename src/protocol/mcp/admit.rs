@@ -1,0 +1,103 @@
+//! The checks that come before any method: which revision a request speaks, and what its client can do.
+
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::{Call, Headers, Revision, Session, session};
+use crate::observe::Trace;
+use crate::protocol::{Peer, Visit};
+use crate::rpc::{Error, Id, Object, Request};
+use crate::wording::{clipped, quoted};
+
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
+const UNSUPPORTED_VERSION: i32 = -32022;
+
+/// Each failure is a malformed request.
+pub fn admit<'a>(
+    visit: Visit<'a>,
+    id: Id<'a>,
+    request: &'a Request<'a>,
+    trace: &'a Trace<'a>,
+    batched: bool,
+) -> Result<Call<'a>, Error> {
+    if id == Id::NULL {
+        return Err(Error::invalid_request("in MCP, `id` must not be null"));
+    }
+    let (peer, method) = (visit.peer, &*request.method);
+    let params = request.params.map(|raw| Object::parse(raw, "in MCP, `params`")).transpose();
+    let params = params.map_err(Error::invalid_params)?.unwrap_or_default();
+    let meta = params.object("_meta").map_err(Error::invalid_params)?.unwrap_or_default();
+    let session = Session::of(peer);
+    let revision = revision_of(method, &meta, peer, session.as_ref())?;
+    if batched && method == "initialize" {
+        return Err(Error::invalid_request("`initialize` must not be part of a batch"));
+    }
+    let (can_ask, client) = if revision.is_stateless() {
+        let capabilities = meta.object(CAPABILITIES_KEY).map_err(Error::invalid_params)?;
+        let capabilities = capabilities.ok_or_else(|| missing_meta(CAPABILITIES_KEY))?;
+        if let Some(headers) = &peer.headers {
+            headers.mirror(method, &params)?;
+        }
+        let is_audited = visit.service.audit.is_some();
+        (
+            session::has_forms(&capabilities),
+            is_audited.then(|| session::client(&meta, CLIENT_KEY)).flatten(),
+        )
+    } else {
+        session.map_or((false, None), |session| (session.has_forms, session.client))
+    };
+    if batched && !revision.has_batches() {
+        return Err(Error::invalid_request(format!("MCP {} has no batches", revision.name())));
+    }
+    let cancel = match peer.headers {
+        // Before 2026-07-28 a lost connection is no cancellation, but only a notification is.
+        Some(_) if !revision.is_stateless() => CancellationToken::new(),
+        Some(_) => peer.gone.clone(),
+        None => peer.gone.child_token(),
+    };
+    let trace = trace.under(meta.string("traceparent").ok().flatten(), client.map(Into::into));
+    let can_ask = can_ask && revision.has_elicitation();
+    Ok(Call { visit, id, method, revision, params, meta, can_ask, cancel, trace })
+}
+
+/// The request's own word counts first, then its header, then what the handshake settled.
+fn revision_of(
+    method: &str,
+    meta: &Object,
+    peer: &Peer,
+    session: Option<&Session>,
+) -> Result<Revision, Error> {
+    if let Some(version) = meta.string(VERSION_KEY).map_err(Error::invalid_params)? {
+        if let Some(headers) = &peer.headers {
+            headers.confirm_version(&version)?;
+        }
+        return supported(&version);
+    }
+    if method == "initialize" {
+        return Ok(Revision::NEWEST_WITH_HANDSHAKE);
+    }
+    let in_headers = peer.headers.as_ref().map_or(Ok(None), revision_in_headers)?;
+    let revision =
+        in_headers.or(session.map(|session| session.revision)).unwrap_or(Revision::ASSUMED);
+    if revision.is_stateless() || method == "server/discover" {
+        return Err(missing_meta(VERSION_KEY));
+    }
+    Ok(revision)
+}
+
+pub fn revision_in_headers(headers: &Headers) -> Result<Option<Revision>, Error> {
+    headers.version()?.map(|version| supported(&version)).transpose()
+}
+
+fn supported(version: &str) -> Result<Revision, Error> {
+    Revision::named(version).ok_or_else(|| {
+        Error::new(UNSUPPORTED_VERSION, format!("Unsupported protocol version {}", quoted(version)))
+            .with_data(json!({"supported": Revision::names(), "requested": clipped(version, 200)}))
+    })
+}
+
+fn missing_meta(key: &str) -> Error {
+    Error::invalid_params(format!("`params._meta` lacks `{key}`"))
+}

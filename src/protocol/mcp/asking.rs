@@ -1,0 +1,163 @@
+//! Putting a call's questions to the user. On 2026-07-28 the request ends and the client sends it
+//! again; before that, the server sends a request of its own. Either way the call runs anew.
+
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::progress::Progress;
+use super::seal::State;
+use super::{Call, Halt};
+use crate::protocol::reply::Refusal;
+use crate::protocol::{CallError, Outgoing, Status, Visit};
+use crate::registry::{CONFIRMATION, ErrorKind, Question, Response, Said, Terms, ToolError};
+use crate::rpc::{self, Error, Object};
+
+const MISSING_CAPABILITY: i32 = -32021;
+/// Facts that change under every answer would otherwise be asked about for ever.
+const MOST_QUESTIONS: usize = 16;
+
+/// Runs `attempt` with the call's arguments until it needs no more answers. `subject` is the name
+/// or URI that the request is about.
+pub async fn run<T>(
+    call: &Call<'_>,
+    subject: &str,
+    attempt: impl AsyncFn(&Visit<'_>, Map<String, Value>, Terms) -> Result<T, CallError>,
+) -> Result<Result<T, CallError>, Halt> {
+    let progress = Progress::wanted_by(call);
+    let mut said = if call.revision.is_stateless() { brought(call, subject)? } else { Vec::new() };
+    let mut later = None;
+    loop {
+        let progress = progress.as_ref().map(Progress::reporter);
+        let terms = Terms { progress, said: said.clone(), ..Terms::until(call.cancel.clone()) };
+        let question =
+            match attempt(later.as_ref().unwrap_or(&call.visit), call.arguments()?, terms).await {
+                Err(CallError::Tool(ToolError {
+                    kind: ErrorKind::NeedsInput(question), ..
+                })) => *question,
+                result => return Ok(result),
+            };
+        if said.len() >= MOST_QUESTIONS {
+            let message = format!("The user was asked {MOST_QUESTIONS} times, and that is enough.");
+            return Ok(Err(ToolError::failed(message).into()));
+        }
+        if call.revision.is_stateless() {
+            return Err(input_required(call, subject, question, said));
+        }
+        if !call.can_ask || call.visit.peer.outbox.is_none() {
+            return Ok(Err(ToolError::failed(cannot_ask(&question)).into()));
+        }
+        let response = Box::pin(elicit(call, &question)).await?;
+        said.push(question.answered(response));
+        // While the user thought, the config or the caller's rights may have changed.
+        later = Some(call.visit.hub.visit(call.visit.peer)?);
+    }
+}
+
+pub fn missing_capability(message: String, required: Value) -> Halt {
+    let error = Error::new(MISSING_CAPABILITY, message);
+    Refusal(Status::BadRequest, error.with_data(json!({"requiredCapabilities": required}))).into()
+}
+
+fn input_required(call: &Call, subject: &str, question: Question, said: Vec<Said>) -> Halt {
+    if !call.can_ask {
+        return missing_capability(cannot_ask(&question), json!({"elicitation": {"form": {}}}));
+    }
+    let request = json!({"method": "elicitation/create", "params": params(call, &question)});
+    let state = State { said, asked: question.key.clone(), digest: question.digest };
+    let life = call.visit.service.limits.confirm_time;
+    let state = call.visit.hub.seal.close(state, &binding(call, subject), life);
+    Halt::InputRequired(json!({"inputRequests": {question.key: request}, "requestState": state}))
+}
+
+/// The responses that a request of 2026-07-28 brings: in its state, and beside it.
+fn brought(call: &Call, subject: &str) -> Result<Vec<Said>, Error> {
+    let responses = call.params.object("inputResponses").map_err(Error::invalid_params)?;
+    let responses = responses.unwrap_or_default();
+    let response = |key: &str| {
+        let result = responses.get(key).and_then(|raw| raw.map(response_in).transpose());
+        result.map_err(|cause| Error::invalid_params(format!("in `inputResponses`: {cause}")))
+    };
+    let Some(sealed) = call.params.string("requestState").map_err(Error::invalid_params)? else {
+        // With no state, nothing says what the user was shown. That will not do for a write.
+        let unbound = responses.names().take(MOST_QUESTIONS).filter_map(|key| {
+            Some(Said { key: key.into(), digest: None, response: response(key).ok()?? })
+        });
+        return Ok(unbound.collect());
+    };
+    let opened = call.visit.hub.seal.open(&sealed, &binding(call, subject));
+    let State { mut said, asked, digest } = opened.map_err(Error::invalid_params)?;
+    said.extend(response(&asked)?.map(|response| Said {
+        key: asked,
+        digest: Some(digest),
+        response,
+    }));
+    Ok(said)
+}
+
+/// What a state is good for: this caller, asking this of this.
+fn binding(call: &Call, subject: &str) -> String {
+    let mut arguments = Value::from(call.arguments().unwrap_or_default());
+    arguments.sort_all_objects();
+    json!([call.visit.caller.id, call.method, subject, arguments]).to_string()
+}
+
+async fn elicit(call: &Call<'_>, question: &Question) -> Result<Response, Halt> {
+    let Visit { hub, peer, service, .. } = &call.visit;
+    let (_seat, _parked) = (call.visit.seat()?, peer.park());
+    let Some(mut asked) = hub.switchboard.ask(peer) else { return Ok(Response::Unanswered) };
+    let request = rpc::request(&asked.id, "elicitation/create", params(call, question));
+    if !peer.send(Outgoing::Message(request)).await {
+        return Ok(Response::Unanswered);
+    }
+    let answer = tokio::select! {
+        biased;
+        () = call.cancel.cancelled() => None,
+        answer = &mut asked.answer => answer.ok(),
+        () = peer.silent.cancelled() => None,
+        () = hub.closing.cancelled() => None,
+        () = hub.lapse(peer) => None,
+        () = tokio::time::sleep(service.limits.confirm_time) => None,
+    };
+    let Some(result) = answer else {
+        // So that the client takes its dialog away.
+        let notice = rpc::notification("notifications/cancelled", &json!({"requestId": asked.id}));
+        peer.send(Outgoing::Message(notice)).await;
+        return Ok(Response::Unanswered);
+    };
+    Ok(result.and_then(|result| response_in(&result).ok()).unwrap_or(Response::Unanswered))
+}
+
+fn params(call: &Call, question: &Question) -> Value {
+    let mut params = json!({"message": question.message, "requestedSchema": question.schema});
+    if call.revision.has_elicitation_modes() {
+        params["mode"] = "form".into();
+    }
+    params
+}
+
+fn response_in(result: &RawValue) -> Result<Response, String> {
+    let result = Object::parse(result, "a response")?;
+    match &*result.required_string("action")? {
+        "accept" => {
+            let form =
+                result.get("content")?.map(|form| serde_json::from_str(form.get())).transpose();
+            Ok(Response::Accepted(
+                form.map_err(|_| "`content` must be an object")?.unwrap_or_default(),
+            ))
+        }
+        "decline" => Ok(Response::Declined),
+        "cancel" => Ok(Response::Unanswered),
+        _ => Err("`action` must be accept, decline or cancel".into()),
+    }
+}
+
+fn cannot_ask(question: &Question) -> String {
+    let cause = "this client cannot ask: that takes MCP 2025-06-18 or later, with elicitation";
+    match &*question.key {
+        CONFIRMATION => format!(
+            "The user has to confirm this change, but {cause}. Nothing was changed. The operator \
+             can set `confirm = false` on this tool, to rely on the client's own dialog."
+        ),
+        _ => format!("The user has to answer a question, but {cause}."),
+    }
+}

@@ -1,0 +1,102 @@
+//! What has changed in one caller's view. Each listener compares that view with the last, so nothing
+//! is queued for it, and it cannot hear of what it may not see.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Weak};
+
+use super::{Revision, Subscriptions, prompts, resources, tools};
+use crate::protocol::{Service, Visit, pipeline};
+use crate::registry::{Census, Terms};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Change {
+    Tools,
+    Prompts,
+    Resources,
+    /// Of a URI as it was subscribed to.
+    Content(String),
+}
+
+pub struct Seen {
+    service: Weak<Service>,
+    /// Hashes of the lists of tools, prompts and templates.
+    lists: [u64; 3],
+    /// By template. A family's census is absent until it has one.
+    families: BTreeMap<String, Option<Arc<Census>>>,
+}
+
+impl Seen {
+    /// Knows the lists, and nothing yet of the resources.
+    pub fn new(visit: &Visit) -> Self {
+        Self {
+            service: Arc::downgrade(&visit.service),
+            lists: lists(visit),
+            families: BTreeMap::new(),
+        }
+    }
+
+    /// What a reload has changed since the last look.
+    pub fn lists(&mut self, visit: &Visit) -> Vec<Change> {
+        if std::ptr::eq(self.service.as_ptr(), &*visit.service) {
+            return Vec::new();
+        }
+        self.service = Arc::downgrade(&visit.service);
+        let before = std::mem::replace(&mut self.lists, lists(visit));
+        let changes = [Change::Tools, Change::Prompts, Change::Resources].into_iter().enumerate();
+        changes.filter(|(at, _)| before[*at] != self.lists[*at]).map(|(_, change)| change).collect()
+    }
+
+    /// What has happened to the resources since the last look.
+    pub async fn resources(
+        &mut self,
+        visit: &Visit<'_>,
+        subscriptions: &Subscriptions,
+    ) -> Vec<Change> {
+        let mut before = std::mem::take(&mut self.families);
+        let mut pairs = Vec::new();
+        let cx = visit.context(Terms::until(visit.peer.gone.clone()));
+        for resources in visit.resources() {
+            let template = &resources.family().template;
+            let old = before.remove(template);
+            let new =
+                pipeline::guarded(&cx, async { resources.census(&cx).await }).await.ok().flatten();
+            self.families.insert(template.clone(), new.clone().or(old.clone().flatten()));
+            match (old, new) {
+                (Some(Some(old)), Some(new)) if !Arc::ptr_eq(&old, &new) => pairs.push((old, new)),
+                // It was built and has changed again, both since the last look.
+                (Some(None), Some(new)) if !new.is_first => pairs.push((Arc::default(), new)),
+                _ => {}
+            }
+        }
+        pairs.extend(before.into_values().flatten().map(|old| (old, Arc::default())));
+        let is_listed_anew = pairs.iter().any(|(old, new)| old.listing != new.listing);
+        let contents = subscriptions
+            .matching(|uri| pairs.iter().any(|(old, new)| old.mark(uri) != new.mark(uri)));
+        is_listed_anew
+            .then_some(Change::Resources)
+            .into_iter()
+            .chain(contents.into_iter().map(Change::Content))
+            .collect()
+    }
+}
+
+fn lists(visit: &Visit) -> [u64; 3] {
+    let lists = [
+        tools::list(visit, Revision::V2026_07_28),
+        prompts::list(visit),
+        resources::templates(visit),
+    ];
+    lists.map(|list| BuildHasherDefault::<DefaultHasher>::new().hash_one(list.to_string()))
+}
+
+impl Change {
+    pub fn method(&self) -> &'static str {
+        match self {
+            Self::Tools => "notifications/tools/list_changed",
+            Self::Prompts => "notifications/prompts/list_changed",
+            Self::Resources => "notifications/resources/list_changed",
+            Self::Content(_) => "notifications/resources/updated",
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Telling clients of changes: `subscriptions/listen`, and before 2026-07-28 the connection itself or
+//! the GET stream, with `resources/subscribe`.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::changes::{Change, Seen};
+use super::{Call, Halt, admit, resources};
+use crate::lock::lock;
+use crate::protocol::reply::Refusal;
+use crate::protocol::{Hub, Outgoing, Peer, Reply, Status, Visit};
+use crate::registry::Terms;
+use crate::rpc::{self, Error};
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+const MOST_URIS: usize = 256;
+const MOST_URI_BYTES: usize = 32 << 10;
+
+/// The URIs that one client wants to hear of.
+#[derive(Clone, Default)]
+pub struct Subscriptions(Arc<Mutex<BTreeSet<String>>>);
+
+/// As `subscriptions/listen` takes it, and as the acknowledgment gives it back.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Filter {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    tools_list_changed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    prompts_list_changed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    resources_list_changed: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    resource_subscriptions: Vec<String>,
+}
+
+struct Stream<'a> {
+    filter: Filter,
+    subscriptions: Subscriptions,
+    /// The id of the `subscriptions/listen`, which each of its messages carries.
+    id: Option<&'a RawValue>,
+}
+
+#[derive(Default, Serialize)]
+struct Params<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    _meta: Option<Meta<'a>>,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+#[derive(Serialize)]
+struct Meta<'a> {
+    #[serde(rename = "io.modelcontextprotocol/subscriptionId")]
+    id: &'a RawValue,
+}
+
+pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
+    let Visit { hub, peer, .. } = call.visit;
+    let raw = call.params.get("notifications").map_err(Error::invalid_params)?;
+    let mut filter = raw.and_then(|raw| Filter::deserialize(raw).ok()).ok_or_else(|| {
+        Error::invalid_params(
+            r#"`notifications` must be a filter, such as {"toolsListChanged": true}"#,
+        )
+    })?;
+    if peer.outbox.is_none() {
+        let error =
+            Error::invalid_request("this is a stream, so Accept must allow text/event-stream");
+        return Err(Refusal(Status::BadRequest, error).into());
+    }
+    filter.resource_subscriptions.retain(|uri| call.visit.resources_at(uri).is_some());
+    let subscriptions = Subscriptions::default();
+    filter.resource_subscriptions.iter().try_for_each(|uri| subscriptions.add(uri))?;
+    let (_seat, _parked) = (call.visit.seat()?, peer.park());
+    let stream = Stream { filter, subscriptions, id: Some(call.id.raw()) };
+    let agreed = stream.params(json!({"notifications": stream.filter}));
+    let first = rpc::notification("notifications/subscriptions/acknowledged", &agreed);
+    stream.run(hub, peer, Outgoing::Message(first), &call.cancel).await?;
+    Ok(Reply::success(call.id, &stream.params(json!({"resultType": "complete"}))))
+}
+
+impl Hub {
+    /// Serves `GET /mcp`, until the stream ends.
+    pub async fn listen_over_get(&self, peer: &Peer<'_>) -> Reply {
+        match peer.headers.as_ref().map_or(Ok(None), admit::revision_in_headers) {
+            Err(error) => return Refusal(Status::BadRequest, error).into(),
+            Ok(Some(revision)) if revision.is_stateless() => {
+                let cause = format!(
+                    "MCP {} has no GET stream; send subscriptions/listen with POST",
+                    revision.name()
+                );
+                return Refusal(Status::WrongMethod, Error::invalid_request(cause)).into();
+            }
+            Ok(_) => {}
+        }
+        let session = peer.conversation().unwrap_or_else(crate::random::hex::<16>);
+        let replaced = CancellationToken::new();
+        let joined = self
+            .visit(peer)
+            .and_then(|visit| self.switchboard.join(&visit, &session, Some(&replaced)));
+        let stream = match joined {
+            Ok(subscriptions) => Stream::of_everything(subscriptions),
+            Err(refusal) => return refusal.into(),
+        };
+        let _ = stream.run(self, peer, Outgoing::Opened, &replaced).await;
+        drop(stream);
+        replaced.cancel();
+        self.switchboard.leave(&session);
+        Reply::UNANSWERED
+    }
+
+    /// Tells a pipe or socket of changes, from its handshake on. Only a client that makes one is told.
+    pub async fn listen_on_connection(&self, peer: &Peer<'_>) {
+        peer.initialized.notified().await;
+        let stream =
+            Stream::of_everything(peer.subscriptions.get_or_init(Subscriptions::default).clone());
+        let _ = stream.run(self, peer, Outgoing::Opened, &peer.gone).await;
+    }
+}
+
+pub async fn subscribe(call: &Call<'_>) -> Result<Value, Halt> {
+    let (uri, visit) = (call.required("uri")?, &call.visit);
+    let resources = visit.resources_at(&uri).ok_or_else(|| resources::not_found(call, &uri))?;
+    // With a census taken now, no change that follows the answer can be taken for the first state.
+    let cx = visit.context(Terms::until(call.cancel.clone()));
+    visit.attend(&cx, async { resources.census(&cx).await }).await?;
+    let subscriptions = match (&visit.peer.headers, visit.peer.conversation()) {
+        (None, _) => visit.peer.subscriptions.get_or_init(Subscriptions::default).clone(),
+        (Some(_), Some(session)) => visit.hub.switchboard.join(visit, &session, None)?,
+        (Some(_), None) => Err(Error::invalid_request("a subscription needs an Mcp-Session-Id"))?,
+    };
+    subscriptions.add(&uri)?;
+    Ok(json!({}))
+}
+
+pub fn unsubscribe(call: &Call) -> Result<Value, Error> {
+    let (uri, Visit { hub, peer, .. }) = (call.required("uri")?, &call.visit);
+    let of_session = || hub.switchboard.subscriptions(&peer.conversation()?);
+    if let Some(subscriptions) = peer.subscriptions.get().cloned().or_else(of_session) {
+        lock(&subscriptions.0).remove(&*uri);
+    }
+    Ok(json!({}))
+}
+
+impl<'a> Stream<'a> {
+    fn of_everything(subscriptions: Subscriptions) -> Self {
+        let filter = Filter {
+            tools_list_changed: true,
+            prompts_list_changed: true,
+            resources_list_changed: true,
+            resource_subscriptions: Vec::new(),
+        };
+        Self { filter, subscriptions, id: None }
+    }
+
+    /// Sends `first`, and then what changes. An error is that the caller no longer gets in.
+    async fn run(
+        &self,
+        hub: &Hub,
+        peer: &Peer<'_>,
+        first: Outgoing,
+        cancel: &CancellationToken,
+    ) -> Result<(), Refusal> {
+        tokio::select! {
+            biased;
+            result = self.follow(hub, peer, first) => result,
+            () = cancel.cancelled() => Ok(()),
+            () = peer.gone.cancelled() => Ok(()),
+            () = peer.silent.cancelled() => Ok(()),
+            () = hub.closing.cancelled() => Ok(()),
+        }
+    }
+
+    async fn follow(&self, hub: &Hub, peer: &Peer<'_>, first: Outgoing) -> Result<(), Refusal> {
+        let mut reloads = hub.current.subscribe();
+        let mut seen = Seen::new(&hub.visit(peer)?);
+        // The first look comes before the first message, so that nothing after that is missed.
+        self.look(&mut seen, hub.visit(peer)?).await;
+        let mut messages = vec![first];
+        loop {
+            for message in messages {
+                if !peer.send(message).await {
+                    return Ok(());
+                }
+            }
+            let _ = tokio::time::timeout(LOOK_EVERY, reloads.changed()).await;
+            let visit = hub.visit(peer)?;
+            let mut changes = seen.lists(&visit);
+            changes.extend(self.look(&mut seen, visit).await);
+            changes.dedup();
+            messages = changes.into_iter().filter_map(|change| self.notice(change)).collect();
+        }
+    }
+
+    async fn look(&self, seen: &mut Seen, visit: Visit<'_>) -> Vec<Change> {
+        match self.filter.resources_list_changed || !self.subscriptions.is_empty() {
+            true => seen.resources(&visit, &self.subscriptions).await,
+            false => Vec::new(),
+        }
+    }
+
+    fn notice(&self, change: Change) -> Option<Outgoing> {
+        let params = match &change {
+            Change::Tools if self.filter.tools_list_changed => json!({}),
+            Change::Prompts if self.filter.prompts_list_changed => json!({}),
+            Change::Resources if self.filter.resources_list_changed => json!({}),
+            Change::Content(uri) => json!({"uri": uri}),
+            _ => return None,
+        };
+        Some(Outgoing::Message(rpc::notification(change.method(), &self.params(params))))
+    }
+
+    fn params(&self, rest: Value) -> Params<'a> {
+        Params { _meta: self.id.map(|id| Meta { id }), rest }
+    }
+}
+
+impl Subscriptions {
+    fn add(&self, uri: &str) -> Result<(), Error> {
+        let mut uris = lock(&self.0);
+        let bytes = uris.iter().map(String::len).sum::<usize>() + uri.len();
+        if !uris.contains(uri) && (uris.len() >= MOST_URIS || bytes > MOST_URI_BYTES) {
+            return Err(Error::invalid_params(format!(
+                "a client may subscribe to {MOST_URIS} URIs, of {MOST_URI_BYTES} bytes in all"
+            )));
+        }
+        uris.insert(uri.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn matching(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        lock(&self.0).iter().filter(|uri| wanted(uri)).cloned().collect()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
+    /// Whether anything but the switchboard holds them.
+    pub(super) fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}

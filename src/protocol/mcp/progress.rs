@@ -1,0 +1,70 @@
+//! `notifications/progress`.
+
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+
+use super::Call;
+use crate::lock::lock;
+use crate::protocol::Outgoing;
+use crate::registry::Reporter;
+use crate::rpc;
+
+/// Reports end when this is dropped, even those of a thread that is still at work.
+pub struct Progress(Arc<Mutex<Option<Line>>>);
+
+struct Line {
+    outbox: mpsc::Sender<Outgoing>,
+    token: Box<RawValue>,
+    has_messages: bool,
+    last: Option<u64>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<'a> {
+    progress_token: &'a RawValue,
+    progress: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<u64>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    message: &'a str,
+}
+
+impl Progress {
+    pub fn wanted_by(call: &Call) -> Option<Self> {
+        let token = call.meta.get("progressToken").ok()??;
+        let token = Some(token).filter(|token| !token.get().starts_with(['{', '[', 't', 'f']))?;
+        Some(Self(Arc::new(Mutex::new(Some(Line {
+            outbox: call.visit.peer.outbox.clone()?,
+            token: token.to_owned(),
+            has_messages: call.revision.has_progress_messages(),
+            last: None,
+        })))))
+    }
+
+    /// A report that a slow client has no room for is dropped, since the next one says as much.
+    pub fn reporter(&self) -> Reporter {
+        let line = self.0.clone();
+        Arc::new(move |progress, total, message| {
+            let mut line = lock(&line);
+            let Some(line) = line.as_mut().filter(|line| line.last < Some(progress)) else {
+                return;
+            };
+            line.last = Some(progress);
+            let message = if line.has_messages { message } else { "" };
+            let params = Params { progress_token: &line.token, progress, total, message };
+            let _ = line
+                .outbox
+                .try_send(Outgoing::Message(rpc::notification("notifications/progress", &params)));
+        })
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        lock(&self.0).take();
+    }
+}

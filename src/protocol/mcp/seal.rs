@@ -1,0 +1,126 @@
+//! `requestState`: what a client carries from one round of a request to the next. It can be read,
+//! but not altered, moved to another request, or used twice on one process.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use hmac::{Hmac, KeyInit, Mac};
+use serde::{Deserialize, Serialize};
+use sha2::Sha256;
+
+use crate::lock::lock;
+use crate::registry::Said;
+
+const MOST_SPENT: usize = 100_000;
+
+pub struct Seal {
+    key: Hmac<Sha256>,
+    spent: Mutex<Spent>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct State {
+    /// The responses of earlier rounds.
+    pub said: Vec<Said>,
+    /// The key of this round's question, and the digest of what it showed.
+    pub asked: String,
+    pub digest: String,
+}
+
+/// When a state expires, in milliseconds since 1970, and what tells it from others.
+type Serial = (u64, u64);
+
+#[derive(Default)]
+struct Spent {
+    serials: BTreeSet<Serial>,
+    /// Whatever comes up to here may have been forgotten, and so counts as spent.
+    forgotten: Serial,
+}
+
+impl Seal {
+    pub fn new(secret: &[u8]) -> Self {
+        let key = Hmac::new_from_slice(secret).expect("a key may have any length");
+        Self { key, spent: Mutex::default() }
+    }
+
+    pub fn close(&self, state: State, binding: &str, life: Duration) -> String {
+        let serial = (now() + life.as_millis() as u64, u64::from_le_bytes(crate::random::bytes()));
+        let body = BASE64.encode(serde_json::to_vec(&(serial, state)).expect("keys are strings"));
+        let signature = self.signer(&body, binding).finalize().into_bytes();
+        format!("{body}.{}", BASE64.encode(signature))
+    }
+
+    /// An error is the cause and cure.
+    pub fn open(&self, sealed: &str, binding: &str) -> Result<State, &'static str> {
+        let read = |(body, signature): (&str, &str)| {
+            self.signer(body, binding).verify_slice(&BASE64.decode(signature).ok()?).ok()?;
+            serde_json::from_slice::<(Serial, State)>(&BASE64.decode(body).ok()?).ok()
+        };
+        let (serial, state) = sealed.split_once('.').and_then(read).ok_or(
+            "`requestState` was altered, belongs to another call or caller, or comes from a server \
+             with another TOOLBOOTH_SECRET. Nothing was changed; call again without it",
+        )?;
+        if serial.0 <= now() {
+            return Err(
+                "`requestState` has expired (limits.confirm_seconds); call again without it",
+            );
+        }
+        match lock(&self.spent).add(serial) {
+            true => Ok(state),
+            false => Err("`requestState` was used already, and is good for one call"),
+        }
+    }
+
+    fn signer(&self, body: &str, binding: &str) -> Hmac<Sha256> {
+        self.key.clone().chain_update(body).chain_update(".").chain_update(binding)
+    }
+}
+
+impl Spent {
+    /// Returns whether it is new.
+    fn add(&mut self, serial: Serial) -> bool {
+        let is_new = serial > self.forgotten && self.serials.insert(serial);
+        while let Some(&oldest) = self.serials.first()
+            && (oldest.0 <= now() || self.serials.len() > MOST_SPENT)
+        {
+            self.serials.remove(&oldest);
+            self.forgotten = oldest;
+        }
+        is_new
+    }
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOUR: Duration = Duration::from_secs(3600);
+
+    #[test]
+    fn no_change_to_a_state_goes_unnoticed() {
+        let seal = Seal::new(b"secret");
+        let state = State { said: Vec::new(), asked: "key".into(), digest: "shown".into() };
+        let sealed = seal.close(state, "call", HOUR);
+        for (at, letter) in
+            (0..sealed.len()).flat_map(|at| ["", "A", "B", "."].map(|new| (at, new)))
+        {
+            let altered = [&sealed[..at], letter, &sealed[at + 1..]].concat();
+            assert!(altered == sealed || seal.open(&altered, "call").is_err(), "{altered}");
+        }
+        assert_eq!(seal.open(&sealed, "call").unwrap().digest, "shown");
+    }
+
+    #[test]
+    fn what_has_to_be_forgotten_still_counts_as_spent() {
+        let (mut spent, expiry) = (Spent::default(), now() + HOUR.as_millis() as u64);
+        assert!((0..=MOST_SPENT as u64).all(|number| spent.add((expiry, number))));
+        assert_eq!(spent.serials.len(), MOST_SPENT);
+        assert!(!spent.add((expiry, 0)));
+    }
+}

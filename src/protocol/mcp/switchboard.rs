@@ -1,0 +1,154 @@
+//! Connects a message to the request that it is about: a cancellation, an answer, a subscription.
+//! Only these need the process that holds the stream. On any other they find nothing, and are safe.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde_json::value::RawValue;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use super::Subscriptions;
+use crate::lock::lock;
+use crate::protocol::reply::Refusal;
+use crate::protocol::visit::Seat;
+use crate::protocol::{Peer, Visit};
+use crate::rpc::Id;
+
+/// How long subscriptions wait for their session to open a stream, or to open it again.
+const UNHEARD_FOR: Duration = Duration::from_secs(120);
+
+/// A conversation, and an id as it is spelled in JSON.
+type Key = (String, String);
+type Table<T> = Mutex<HashMap<Key, T>>;
+
+#[derive(Default)]
+pub struct Switchboard {
+    running: Table<CancellationToken>,
+    asked: Table<oneshot::Sender<Option<Box<RawValue>>>>,
+    sessions: Mutex<HashMap<String, Listener>>,
+}
+
+/// Takes its entry out of a table when it is dropped.
+pub struct Listed<'a, T>(&'a Table<T>, Key);
+
+/// A request of ours that is waiting for its response.
+pub struct Asked<'a> {
+    pub id: String,
+    /// The result, or `None` for an error.
+    pub answer: oneshot::Receiver<Option<Box<RawValue>>>,
+    _listed: Listed<'a, oneshot::Sender<Option<Box<RawValue>>>>,
+}
+
+/// A session over HTTP that wants to hear of changes.
+struct Listener {
+    subscriptions: Subscriptions,
+    /// Ends its stream. Cancelled if it has none.
+    stream: CancellationToken,
+    touched: Instant,
+    _seat: Seat,
+}
+
+impl Switchboard {
+    /// Lets a request be cancelled for as long as the result is held.
+    pub fn running(
+        &self,
+        peer: &Peer,
+        id: Id,
+        cancel: &CancellationToken,
+    ) -> Option<Listed<'_, CancellationToken>> {
+        Some(Listed::new(
+            &self.running,
+            (peer.conversation()?, id.raw().get().into()),
+            cancel.clone(),
+        ))
+    }
+
+    pub fn cancel(&self, peer: &Peer, id: &RawValue) {
+        if let Some(cancel) = take(&self.running, peer, id) {
+            cancel.cancel();
+        }
+    }
+
+    pub fn ask(&self, peer: &Peer) -> Option<Asked<'_>> {
+        let (id, (sender, answer)) = (crate::random::hex::<16>(), oneshot::channel());
+        let key = (peer.conversation()?, format!("\"{id}\""));
+        Some(Asked { id, answer, _listed: Listed::new(&self.asked, key, sender) })
+    }
+
+    pub fn answer(&self, peer: &Peer, id: Id, result: Option<&RawValue>) {
+        if let Some(sender) = take(&self.asked, peer, id.raw()) {
+            let _ = sender.send(result.map(ToOwned::to_owned));
+        }
+    }
+
+    /// A session's subscriptions. A new `stream` takes the place of the one that it had, since no
+    /// message may go out on two.
+    pub fn join(
+        &self,
+        visit: &Visit,
+        session: &str,
+        stream: Option<&CancellationToken>,
+    ) -> Result<Subscriptions, Refusal> {
+        let seat = visit.seat();
+        let mut sessions = lock(&self.sessions);
+        let mut listener = match sessions.remove(session) {
+            Some(listener) => Listener { touched: Instant::now(), ..listener },
+            None => Listener::new(seat?),
+        };
+        if let Some(stream) = stream {
+            std::mem::replace(&mut listener.stream, stream.clone()).cancel();
+        }
+        let subscriptions = listener.subscriptions.clone();
+        sessions.insert(session.to_owned(), listener);
+        Ok(subscriptions)
+    }
+
+    pub fn subscriptions(&self, session: &str) -> Option<Subscriptions> {
+        lock(&self.sessions).get(session).map(|listener| listener.subscriptions.clone())
+    }
+
+    /// Notes that a stream of this session has ended.
+    pub fn leave(&self, session: &str) {
+        if let Some(listener) = lock(&self.sessions).get_mut(session) {
+            listener.touched = Instant::now();
+        }
+        self.prune();
+    }
+
+    /// Frees the seats of sessions that have gone away.
+    pub fn prune(&self) {
+        lock(&self.sessions).retain(|_, listener| {
+            !listener.stream.is_cancelled()
+                || !listener.subscriptions.is_empty() && listener.touched.elapsed() < UNHEARD_FOR
+                || listener.subscriptions.is_in_use()
+        });
+    }
+}
+
+impl Listener {
+    fn new(seat: Seat) -> Self {
+        let (subscriptions, stream) = (Subscriptions::default(), CancellationToken::new());
+        stream.cancel();
+        Self { subscriptions, stream, touched: Instant::now(), _seat: seat }
+    }
+}
+
+fn take<T>(table: &Table<T>, peer: &Peer, id: &RawValue) -> Option<T> {
+    let key = (peer.conversation()?, id.get().to_owned());
+    lock(table).remove(&key)
+}
+
+impl<'a, T> Listed<'a, T> {
+    fn new(table: &'a Table<T>, key: Key, value: T) -> Self {
+        lock(table).insert(key.clone(), value);
+        Self(table, key)
+    }
+}
+
+impl<T> Drop for Listed<'_, T> {
+    fn drop(&mut self) {
+        lock(self.0).remove(&self.1);
+    }
+}

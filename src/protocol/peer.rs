@@ -1,0 +1,102 @@
+//! What a transport knows of the other side: one HTTP request, or one pipe or socket.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::time::Duration;
+
+use tokio::sync::{Notify, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use super::mcp::{Headers, Session, Subscriptions};
+use crate::access::Pass;
+
+/// A client that takes nothing from a stream for this long has gone.
+pub const STALL_TIME: Duration = Duration::from_secs(30);
+
+pub struct Peer<'a> {
+    pub pass: Pass,
+    pub toolset: Option<&'a str>,
+    /// Absent on a pipe or socket.
+    pub headers: Option<Headers<'a>>,
+    /// For messages that come before a reply. Absent if the client takes none.
+    pub outbox: Option<mpsc::Sender<Outgoing>>,
+    /// Cancelled when nothing more can reach the client.
+    pub gone: CancellationToken,
+    /// Cancelled when nothing more can come from a pipe or socket.
+    pub silent: CancellationToken,
+    /// What `initialize` settled.
+    pub(super) session: RefCell<Option<Session>>,
+    pub(super) initialized: Notify,
+    pub(super) subscriptions: OnceCell<Subscriptions>,
+    connection: OnceCell<String>,
+    parked: Cell<usize>,
+}
+
+pub enum Outgoing {
+    /// A stream has begun, though it has nothing to say yet.
+    Opened,
+    Message(Vec<u8>),
+}
+
+/// Counts a request that waits on the client, and not on the server, until it is dropped.
+pub(super) struct Parked<'a>(&'a Cell<usize>);
+
+impl<'a> Peer<'a> {
+    pub fn new(pass: Pass, toolset: Option<&'a str>) -> Self {
+        Self {
+            pass,
+            toolset,
+            headers: None,
+            outbox: None,
+            gone: CancellationToken::new(),
+            silent: CancellationToken::new(),
+            session: RefCell::default(),
+            initialized: Notify::new(),
+            subscriptions: OnceCell::new(),
+            connection: OnceCell::new(),
+            parked: Cell::default(),
+        }
+    }
+
+    pub fn with_headers(self, headers: Headers<'a>) -> Self {
+        Self { headers: Some(headers), ..self }
+    }
+
+    /// The `Mcp-Session-Id` to give out, if this request was an `initialize`.
+    pub fn new_session_id(&self) -> Option<String> {
+        self.session.borrow().as_ref().map(Session::new_id)
+    }
+
+    /// How many of its requests are waiting for a person or for a change.
+    pub fn parked(&self) -> usize {
+        self.parked.get()
+    }
+
+    pub(super) fn park(&self) -> Parked<'_> {
+        self.parked.set(self.parked.get() + 1);
+        Parked(&self.parked)
+    }
+
+    /// What the messages of one conversation have in common. A session id is no credential, so the
+    /// caller is part of it.
+    pub(super) fn conversation(&self) -> Option<String> {
+        let Some(headers) = &self.headers else {
+            return Some(self.connection.get_or_init(crate::random::hex::<16>).clone());
+        };
+        Some(format!("{}\n{}", headers.session_id()?, self.pass.caller.id))
+    }
+
+    /// Returns whether the client took it.
+    pub(super) async fn send(&self, message: Outgoing) -> bool {
+        let Some(outbox) = &self.outbox else { return false };
+        match self.headers {
+            Some(_) => outbox.send_timeout(message, STALL_TIME).await.is_ok(),
+            None => outbox.send(message).await.is_ok(),
+        }
+    }
+}
+
+impl Drop for Parked<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1);
+    }
+}

@@ -1,0 +1,91 @@
+//! What the dispatcher gives back to a transport.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Peer;
+use crate::rpc::{self, Error, Id};
+
+/// Outside the range that JSON-RPC and MCP reserve, and named after their HTTP statuses.
+const TOO_MANY: i32 = 429;
+const BUSY: i32 = 503;
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: Status,
+    /// Empty when there is nothing to answer.
+    pub body: Vec<u8>,
+}
+
+/// How a transport that has statuses should mark a reply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    Ok,
+    Accepted,
+    /// A request that has ended with no response, as a cancelled one does.
+    Unanswered,
+    BadRequest,
+    Unauthorized,
+    /// With the scopes that it would take.
+    Forbidden(Vec<String>),
+    NotFound,
+    WrongMethod,
+    TooLarge,
+    /// With the seconds to wait.
+    TooMany(u64),
+    Busy,
+}
+
+/// An error, and the status that it goes with in every dialect.
+#[derive(Debug)]
+pub struct Refusal(pub Status, pub Error);
+
+impl Reply {
+    pub(super) const NONE: Self = Self { status: Status::Accepted, body: Vec::new() };
+    pub(super) const UNANSWERED: Self = Self { status: Status::Unanswered, body: Vec::new() };
+
+    pub(super) fn success(id: Id, result: &impl serde::Serialize) -> Self {
+        Self { status: Status::Ok, body: rpc::success(id, result) }
+    }
+
+    pub(super) fn failure(status: Status, id: Id, error: &Error) -> Self {
+        Self { status, body: rpc::failure(id, error) }
+    }
+}
+
+impl Status {
+    /// Whether nothing ran, and the same request may work later.
+    pub(super) fn is_passing(&self) -> bool {
+        matches!(self, Self::TooMany(_) | Self::Busy)
+    }
+}
+
+impl Refusal {
+    pub(super) fn too_many(cause: &str, wait: Duration) -> Self {
+        let seconds = wait.as_secs_f64().ceil() as u64;
+        let error =
+            Error::new(TOO_MANY, format!("Too many requests: {cause}. Try again in {seconds} s."));
+        Self(Status::TooMany(seconds), error.with_data(json!({"retry_after": seconds})))
+    }
+
+    pub(super) fn busy(cause: &str) -> Self {
+        let error = Error::new(BUSY, format!("The server is busy: {cause}. Try again shortly."));
+        Self(Status::Busy, error.with_data(json!({"retry_after": 1})))
+    }
+
+    /// A notification has no response, but over HTTP it has a status, and that has a body.
+    pub fn reply_to(self, id: Option<Id>, peer: &Peer) -> Reply {
+        match id {
+            Some(id) => Reply::failure(self.0, id, &self.1),
+            None if peer.headers.is_some() => self.into(),
+            None => Reply::NONE,
+        }
+    }
+}
+
+impl From<Refusal> for Reply {
+    fn from(Refusal(status, error): Refusal) -> Self {
+        Self { status, body: rpc::refusal(&error) }
+    }
+}

@@ -1,0 +1,162 @@
+//! One caller's view of the current service. What is not in this view does not exist for them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::reply::Refusal;
+use super::{Hub, Peer, Service, Status};
+use crate::access::Place;
+use crate::observe::{Entry, IndexGauges, Subject, Trace};
+use crate::registry::{Caller, IndexStatus, Prompt, Registry, Resources, Spec, Tool};
+use crate::rpc::{Error, Object, Request, code};
+use crate::wording::{clipped, quoted, suggestion};
+
+pub struct Visit<'a> {
+    pub(super) hub: &'a Hub,
+    pub(super) peer: &'a Peer<'a>,
+    pub(super) service: Arc<Service>,
+    pub(super) caller: Arc<Caller>,
+}
+
+/// Counts as a stream, for the server and for its caller, until it is dropped.
+pub struct Seat(#[expect(dead_code, reason = "they count until dropped")] [Option<Place>; 2]);
+
+impl Hub {
+    /// Each message begins here, so a key that a reload has removed is good for no further one.
+    pub fn visit<'a>(&'a self, peer: &'a Peer<'a>) -> Result<Visit<'a>, Refusal> {
+        let service = self.service();
+        let Some(caller) = service.gate.renew(&peer.pass) else {
+            let message = "Unauthorized: the key or token is no longer valid";
+            return Err(Refusal(Status::Unauthorized, Error::new(code::INVALID_REQUEST, message)));
+        };
+        let visit = Visit { hub: self, peer, service, caller };
+        let toolsets = visit.service.toolsets.iter().filter(|(_, set)| visit.knows_of(set));
+        let names = toolsets.map(|(name, _)| name.as_str());
+        match peer.toolset.filter(|name| !names.clone().any(|known| known == *name)) {
+            None => Ok(visit),
+            Some(name) => {
+                let cure = suggestion(name, names);
+                let message = format!("Not Found: there is no toolset {}; {cure}", quoted(name));
+                Err(Refusal(Status::NotFound, Error::new(code::INVALID_REQUEST, message)))
+            }
+        }
+    }
+
+    /// Resolves when the peer's pass is no longer good.
+    pub async fn lapse(&self, peer: &Peer<'_>) {
+        let mut reloads = self.current.subscribe();
+        while self.visit(peer).is_ok() {
+            let life = peer.pass.token_life().unwrap_or(Duration::MAX);
+            let _ = tokio::time::timeout(life, reloads.changed()).await;
+        }
+    }
+}
+
+impl Visit<'_> {
+    pub(super) fn registry(&self) -> &Registry {
+        self.peer.toolset.map_or(&self.service.registry, |name| &self.service.toolsets[name])
+    }
+
+    pub(super) fn tools(&self) -> impl Iterator<Item = Cow<'_, Spec>> {
+        self.registry().tools().filter_map(|tool| self.spec_of(tool))
+    }
+
+    pub(super) fn spec_of<'t>(&self, tool: &'t dyn Tool) -> Option<Cow<'t, Spec>> {
+        tool.spec().admits(&self.caller).then(|| tool.spec_for(&self.caller)).flatten()
+    }
+
+    pub(super) fn prompts(&self) -> impl Iterator<Item = &dyn Prompt> {
+        self.registry().prompts().filter(|prompt| prompt.spec().admits(&self.caller))
+    }
+
+    pub(super) fn resources(&self) -> impl Iterator<Item = &dyn Resources> {
+        self.registry().resources().filter(|resources| self.caller.has(&resources.family().scopes))
+    }
+
+    pub(super) fn resources_at(&self, uri: &str) -> Option<&dyn Resources> {
+        self.resources().find(|resources| resources.family().covers(uri))
+    }
+
+    /// Even the name of a toolset is kept from a caller who may use nothing in it.
+    fn knows_of(&self, toolset: &Registry) -> bool {
+        let tools = toolset.tools().map(|tool| self.spec_of(tool).is_some());
+        let prompts = toolset.prompts().map(|prompt| prompt.spec().admits(&self.caller));
+        tools.chain(prompts).max().unwrap_or(true)
+    }
+
+    /// Counts a request against the caller's rate.
+    pub(super) fn pace(&self, request: &Request, trace: &Trace) -> Result<(), Refusal> {
+        let limited = self.peer.pass.quota.as_ref().zip(self.service.limits.calls_per_second);
+        let Some((quota, rate)) = limited else { return Ok(()) };
+        let admitted = quota.pace.admit(Duration::from_secs_f64(rate.recip()), rate.ceil() as u32);
+        admitted.map_err(|wait| {
+            self.record(trace, subject_of(request), "RATE_LIMITED");
+            Refusal::too_many(
+                &format!("the limit is {rate} a second (limits.calls_per_second)"),
+                wait,
+            )
+        })
+    }
+
+    /// Room for one more stream.
+    pub fn seat(&self) -> Result<Seat, Refusal> {
+        self.hub.switchboard.prune();
+        let most = self.service.limits.streams;
+        let cause = "you have a quarter of limits.streams open";
+        let own = self.share(|quota| quota.streams.take(most.div_ceil(4)), cause)?;
+        let all =
+            self.hub.streams.take(most).ok_or_else(|| {
+                Refusal::busy(&format!("{most} streams are open (limits.streams)"))
+            })?;
+        Ok(Seat([own, Some(all)]))
+    }
+
+    /// A place in the caller's own quota, on a server that others use too.
+    pub(super) fn share(
+        &self,
+        take: impl FnOnce(&crate::access::Quota) -> Option<Place>,
+        cause: &str,
+    ) -> Result<Option<Place>, Refusal> {
+        let quota = self.peer.pass.quota.as_ref().filter(|_| self.service.limits.is_shared);
+        let refusal = || Refusal::too_many(cause, Duration::from_secs(1));
+        quota.map(|quota| take(quota).ok_or_else(refusal)).transpose()
+    }
+
+    pub(super) fn entry<'e>(&'e self, trace: &'e Trace, subject: Subject<'e>) -> Option<Entry<'e>> {
+        Some(Entry::new(self.service.audit.as_ref()?, trace, Some(&self.caller), subject))
+    }
+
+    pub(super) fn record(&self, trace: &Trace, subject: Subject, outcome: &'static str) {
+        if let Some(mut entry) = self.entry(trace, subject) {
+            entry.outcome = outcome;
+        }
+    }
+
+    pub fn metrics(&self) -> String {
+        let indexes = self.registry().indexes().filter(|index| self.caller.has(index.scopes()));
+        let indexes = indexes.filter_map(|index| {
+            let IndexStatus { documents, skipped, bytes, age } = index.status()?;
+            Some(IndexGauges { collection: index.name(), documents, skipped, bytes, age })
+        });
+        let tools: Vec<_> = self.tools().collect();
+        let is_shown = |name: &str| tools.iter().any(|spec| spec.name == name);
+        self.hub.metrics.render(&indexes.collect::<Vec<_>>(), is_shown)
+    }
+}
+
+/// What a request that is turned away unread was after.
+fn subject_of(request: &Request) -> Subject<'static> {
+    let member = |name: &str| {
+        let text = Object::parse(request.params?, "").ok()?.string(name).ok()??;
+        Some(Cow::from(clipped(&text, 200).into_owned()))
+    };
+    let named = match &*request.method {
+        "call_tool" => member("toolId").map(Subject::Tool),
+        "tools/call" => member("name").map(Subject::Tool),
+        "prompts/get" => member("name").map(Subject::Prompt),
+        "resources/read" => member("uri").map(Subject::Resource),
+        _ => None,
+    };
+    named.unwrap_or_else(|| Subject::Request(clipped(&request.method, 200).into_owned().into()))
+}

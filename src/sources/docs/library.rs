@@ -1,0 +1,69 @@
+//! The collections of one config, and who may know of each.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::collection::Collection;
+use crate::registry::{Caller, Context, Index, IndexStatus};
+
+#[derive(Clone)]
+pub struct Library(pub Arc<[Arc<Shelf>]>);
+
+/// A collection, with the settings that a reload can change without indexing it again.
+pub struct Shelf {
+    pub collection: Arc<Collection>,
+    pub description: Option<String>,
+    pub scopes: Vec<String>,
+}
+
+impl Library {
+    pub fn open_to<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Shelf> + Clone {
+        self.0.iter().map(|shelf| &**shelf).filter(|shelf| caller.has(&shelf.scopes))
+    }
+
+    /// Of those that are open to the caller: the one of that name, or all.
+    pub fn select<'a>(&'a self, name: Option<&str>, cx: &'a Context) -> Vec<&'a Collection> {
+        let open = self.open_to(cx.caller()).map(|shelf| &*shelf.collection);
+        let selected: Vec<_> =
+            open.filter(|collection| name.is_none_or(|name| collection.name == name)).collect();
+        if selected.is_empty() && self.0.iter().any(|shelf| Some(shelf.name()) == name) {
+            cx.note_denial();
+        }
+        selected
+    }
+
+    pub async fn built(&self) {
+        for shelf in self.0.iter() {
+            shelf.collection.built().await;
+        }
+    }
+}
+
+impl Index for Shelf {
+    fn name(&self) -> &str {
+        &self.collection.name
+    }
+
+    fn scopes(&self) -> &[String] {
+        &self.scopes
+    }
+
+    fn progress(&self) -> (usize, usize) {
+        self.collection.progress()
+    }
+
+    fn skipped(&self) -> Vec<(String, String)> {
+        self.collection
+            .published()
+            .map_or(Vec::new(), |published| published.snapshot.skipped.clone())
+    }
+
+    fn status(&self) -> Option<IndexStatus> {
+        self.collection.published().map(|published| IndexStatus {
+            documents: published.snapshot.pages.len(),
+            skipped: published.snapshot.skipped.len(),
+            bytes: published.snapshot.bytes,
+            age: published.checked.map_or(Duration::ZERO, |checked| checked.elapsed()),
+        })
+    }
+}

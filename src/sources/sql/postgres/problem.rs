@@ -1,0 +1,109 @@
+//! What PostgreSQL's errors mean to an operator and to a caller.
+
+use tokio_postgres::error::{DbError, ErrorPosition, SqlState};
+
+use crate::registry::ToolError;
+use crate::sources::sql::write::Constraint;
+use crate::sources::sql::{Statement, Trouble, unavailable};
+use crate::wording::causes;
+
+pub enum Problem {
+    Unreachable(String),
+    /// The connection is gone, as after a restart of the server.
+    Lost(String),
+    /// It went during a commit.
+    Uncertain,
+    Database(Box<DbError>),
+    /// It is valid SQL, but cannot stand where a query can.
+    NoQuery,
+    Tool(ToolError),
+}
+
+impl Problem {
+    /// Whether the transaction lost to another, and may well work if it is run again.
+    pub fn is_conflict(&self) -> bool {
+        let conflicts = [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::T_R_DEADLOCK_DETECTED];
+        matches!(self, Self::Database(error) if conflicts.contains(error.code()))
+    }
+
+    pub(in crate::sources::sql) fn into_trouble(
+        self,
+        statement: &Statement,
+        writes: bool,
+    ) -> Trouble {
+        match self {
+            Self::NoQuery if writes => {
+                Trouble::Rejected("`returning` cannot be used with this statement".into(), None)
+            }
+            Self::NoQuery => Trouble::Writes,
+            Self::Database(error) => match *error.code() {
+                SqlState::READ_ONLY_SQL_TRANSACTION => Trouble::Writes,
+                SqlState::QUERY_CANCELED => Trouble::Unavailable,
+                _ => {
+                    let hint = error.hint().map(|hint| format!(". {hint}")).unwrap_or_default();
+                    Trouble::Rejected(
+                        format!("{}{hint}", error.message()),
+                        word_at(&statement.sql, error.position()),
+                    )
+                }
+            },
+            _ => Trouble::Unavailable,
+        }
+    }
+
+    pub fn into_tool_error(self, name: &str) -> ToolError {
+        let error = match self {
+            Self::Unreachable(cause) | Self::Lost(cause) => return unavailable(name, cause),
+            Self::Uncertain => {
+                return ToolError::uncertain("The database did not answer the commit");
+            }
+            Self::NoQuery => return ToolError::internal("its statement is not a query"),
+            Self::Tool(error) => return error,
+            Self::Database(error) => error,
+        };
+        let code = error.code().code();
+        match (error.code(), code.get(..2)) {
+            (&SqlState::QUERY_CANCELED, _) => ToolError::overran(),
+            (&SqlState::UNIQUE_VIOLATION, _) => Constraint::Unique.into(),
+            (&SqlState::FOREIGN_KEY_VIOLATION, _) => Constraint::Reference.into(),
+            (&SqlState::NOT_NULL_VIOLATION, _) => Constraint::NotNull.into(),
+            (_, Some("23")) => Constraint::Other.into(),
+            (&SqlState::RAISE_EXCEPTION, _) => {
+                ToolError::failed("A function or trigger of the database refused this call.")
+                    .because(format!("SQLSTATE {code}"))
+            }
+            (_, Some("22")) => ToolError::invalid(
+                "The database cannot work with one of the values. Check the form of each argument.",
+            )
+            .because(format!("SQLSTATE {code}")),
+            // Only these classes of error are about the statement. Others may quote an argument.
+            (_, Some("42" | "25" | "0A" | "53")) => {
+                ToolError::internal(format!("{} (SQLSTATE {code})", error.message()))
+            }
+            _ => ToolError::internal(format!("SQLSTATE {code}")),
+        }
+    }
+}
+
+impl From<tokio_postgres::Error> for Problem {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let is_lost = |code: &str| code.starts_with("08") || code.starts_with("57P");
+        match error.as_db_error().filter(|error| !is_lost(error.code().code())) {
+            Some(error) => Self::Database(error.clone().into()),
+            None => Self::Lost(causes(&error)),
+        }
+    }
+}
+
+impl From<ToolError> for Problem {
+    fn from(error: ToolError) -> Self {
+        Self::Tool(error)
+    }
+}
+
+fn word_at(sql: &str, position: Option<&ErrorPosition>) -> Option<String> {
+    let ErrorPosition::Original(position) = position? else { return None };
+    let rest = sql.chars().skip((*position as usize).saturating_sub(1));
+    Some(rest.take_while(|c| c.is_alphanumeric() || "_.".contains(*c)).collect())
+        .filter(|word: &String| !word.is_empty())
+}

@@ -1,0 +1,56 @@
+//! A SQL tool that only reads.
+
+use std::sync::Arc;
+
+use super::{Database, Plan, Statement};
+use crate::config::Report;
+use crate::declared::Rows;
+use crate::registry::{Answer, Arguments, Context, Spec, Tool};
+
+pub struct ReadTool {
+    pub(super) plan: Plan,
+    pub(super) database: Arc<dyn Database>,
+}
+
+/// One call. Both statements see the same state of the database.
+#[derive(Clone)]
+pub struct Read {
+    pub lookup: Option<Arc<Statement>>,
+    pub statement: Arc<Statement>,
+    pub arguments: Arguments,
+    pub rows: Rows,
+}
+
+impl ReadTool {
+    pub fn verify(&self, report: &mut Report) -> bool {
+        let mut is_sound = |statement: &Statement, are_used| {
+            report
+                .keep(self.plan.columns(statement, self.database.describe(statement), are_used))
+                .is_some()
+        };
+        self.plan.lookup.as_ref().is_none_or(|lookup| is_sound(lookup, false))
+            & is_sound(&self.plan.statement, true)
+    }
+}
+
+impl Tool for ReadTool {
+    fn spec(&self) -> &Spec {
+        &self.plan.spec
+    }
+
+    fn call<'a>(&'a self, arguments: Arguments, cx: &'a Context) -> Answer<'a> {
+        Box::pin(async move {
+            let Plan { answers, lookup, statement, .. } = &self.plan;
+            let read = Read {
+                lookup: lookup.clone(),
+                statement: statement.clone(),
+                arguments: arguments.clone(),
+                rows: answers.no_rows_yet(cx),
+            };
+            match self.database.clone().read(read, cx).await? {
+                Some(rows) => answers.of(rows, &arguments),
+                None => answers.not_found(&arguments),
+            }
+        })
+    }
+}

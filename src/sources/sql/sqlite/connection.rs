@@ -1,0 +1,119 @@
+//! What is done with a connection, whether it reads or writes.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, Error, OpenFlags, Params, params_from_iter};
+
+use crate::declared::Rows;
+use crate::registry::{Arguments, Context};
+use crate::sources::sql::values::{self, Declared};
+use crate::sources::sql::{Read, Statement, repeated};
+
+/// How long work that belongs to no call waits for a lock.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub fn open(address: &Path, mode: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = mode | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(address, flags)?;
+    // By default a misspelt "name" is taken for a string, and gives wrong rows.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+    // A container may have nowhere to put the files of a large sort.
+    connection.execute_batch("pragma temp_store = memory")?;
+    connection.set_prepared_statement_cache_capacity(200);
+    Ok(connection)
+}
+
+/// Reads the schema, if it has changed.
+pub fn refresh(connection: &Connection) -> rusqlite::Result<()> {
+    connection.query_row("select count(*) from sqlite_schema", [], |_| Ok(()))
+}
+
+/// Runs `work` so that it computes, and waits for locks, only while the call may proceed.
+pub fn for_call<T>(
+    connection: &mut Connection,
+    cx: &Context,
+    work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let (computing, waiting) = (cx.clone(), cx.clone());
+    connection.progress_handler(5000, Some(move || computing.proceed().is_err()))?;
+    connection.busy_handler(Some(move |tries: i32| {
+        std::thread::sleep(Duration::from_millis(tries.clamp(1, 20) as u64));
+        waiting.proceed().is_ok()
+    }))?;
+    let result = work(connection);
+    connection.progress_handler(0, None::<fn() -> bool>)?;
+    connection.busy_handler(None::<fn(i32) -> bool>)?;
+    connection.busy_timeout(PATIENCE).and(result)
+}
+
+/// `None` if the lookup found nothing. `computed` is what a column with no declared type holds.
+pub fn read(
+    connection: &Connection,
+    mut read: Read,
+    computed: Declared,
+) -> rusqlite::Result<Option<Rows>> {
+    let prepare = |statement: &Statement| {
+        let prepared = connection.prepare_cached(&statement.sql)?;
+        if prepared.readonly() { Ok(prepared) } else { Err(Error::InvalidQuery) }
+    };
+    // While the lookup's cursor is open, the query sees the same state.
+    let mut lookup = read.lookup.as_deref().map(prepare).transpose()?;
+    let cursor = lookup
+        .as_mut()
+        .zip(read.lookup.as_ref())
+        .map(|(prepared, lookup)| prepared.query(bound(lookup, &read.arguments)));
+    let mut cursor = cursor.transpose()?;
+    if let Some(cursor) = &mut cursor
+        && cursor.next()?.is_none()
+    {
+        return Ok(None);
+    }
+    let mut prepared = prepare(&read.statement)?;
+    gather(
+        &mut prepared.query(bound(&read.statement, &read.arguments))?,
+        &mut read.rows,
+        computed,
+    )?;
+    Ok(Some(read.rows))
+}
+
+pub fn bound(statement: &Statement, arguments: &Arguments) -> impl Params {
+    params_from_iter(statement.slots.iter().map(|slot| values::bound(arguments.get(&slot.name))))
+}
+
+/// Steps until there are no more rows, or no more are wanted.
+pub fn gather(
+    found: &mut rusqlite::Rows,
+    rows: &mut Rows,
+    computed: Declared,
+) -> rusqlite::Result<()> {
+    let mut known = None;
+    while let Some(row) = found.next()? {
+        // Only after a step, at which SQLite prepares again if the schema has changed.
+        let (names, types) = match &mut known {
+            Some(columns) => columns,
+            unknown => unknown.insert(columns(row.as_ref(), computed)?),
+        };
+        let cells = names.iter().zip(types).enumerate();
+        let cells = cells.map(|(index, (name, declared))| {
+            Ok((name, values::as_json(row.get_ref(index)?, *declared)))
+        });
+        if !rows.push(cells.collect::<rusqlite::Result<_>>()?) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn columns(
+    prepared: &rusqlite::Statement,
+    computed: Declared,
+) -> rusqlite::Result<(Vec<String>, Vec<Declared>)> {
+    let column = |column: rusqlite::Column| {
+        (column.name().to_owned(), column.decl_type().map_or(computed, Declared::named))
+    };
+    let (names, types): (Vec<_>, _) = prepared.columns().map(column).unzip();
+    repeated(&names).cloned().map_or(Ok((names, types)), |name| Err(Error::InvalidColumnName(name)))
+}

@@ -1,0 +1,77 @@
+//! One conversation over a pipe or a socket, on which either side may speak at any time.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+
+use bytes::Bytes;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{Stream, StreamExt};
+use tokio::sync::mpsc;
+
+use crate::observe::Trace;
+use crate::protocol::{Hub, Outgoing, Peer};
+
+/// With this many requests at work, the next message is left unread.
+const MAX_IN_FLIGHT: usize = 64;
+/// How many messages may wait for a client that is slow to read.
+pub const OUTBOX: usize = 16;
+
+pub enum Frame {
+    Message(Bytes),
+    TooLarge,
+}
+
+/// Answers requests as they finish, so that a slow one holds up no other. It returns once the
+/// input has ended, or the outbox is closed, and no request is left.
+pub async fn converse(
+    hub: &Hub,
+    mut peer: Peer<'_>,
+    trace: &Trace<'_>,
+    incoming: impl Stream<Item = Frame>,
+    outbox: mpsc::Sender<Outgoing>,
+) {
+    peer.outbox = Some(outbox.clone());
+    let (peer, outbox) = (&peer, &outbox);
+    let answer = async |frame| {
+        let reply = match frame {
+            Frame::Message(bytes) => hub.dispatch(&bytes, peer, &trace.next()).await,
+            Frame::TooLarge => hub.too_large(),
+        };
+        if !reply.body.is_empty() {
+            let _ = outbox.send(Outgoing::Message(reply.body)).await;
+        }
+    };
+    let (mut incoming, mut running) =
+        (pin!(incoming.take_until(peer.gone.cancelled())), FuturesUnordered::new());
+    let requests = poll_fn(|cx| {
+        loop {
+            // Each request starts before the next is read, so a handshake shapes what follows it.
+            while running.poll_next_unpin(cx) == Poll::Ready(Some(())) {}
+            if peer.silent.is_cancelled() {
+                return if running.is_empty() { Poll::Ready(()) } else { Poll::Pending };
+            }
+            // One that waits for an answer must not keep that answer from being read.
+            if running.len() - peer.parked() >= MAX_IN_FLIGHT {
+                return Poll::Pending;
+            }
+            match std::task::ready!(incoming.poll_next_unpin(cx)) {
+                Some(frame) => running.push(answer(frame)),
+                None => peer.silent.cancel(),
+            }
+        }
+    });
+    let aside = async {
+        let departure = async {
+            outbox.closed().await;
+            peer.gone.cancel();
+        };
+        tokio::join!(hub.listen_on_connection(peer), departure);
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = requests => {}
+        () = aside => {}
+    }
+}

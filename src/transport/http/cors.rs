@@ -1,0 +1,39 @@
+//! Lets pages of the allowed origins call, and read what they are answered.
+
+use actix_web::HttpResponse;
+use actix_web::dev::RequestHead;
+use actix_web::http::Method;
+use actix_web::http::header::{self, HeaderMap, HeaderValue};
+
+use crate::protocol::Hub;
+
+const EXPOSED: &str = "Mcp-Session-Id, WWW-Authenticate, Retry-After, X-Request-Id";
+
+/// The request's origin, if it is a listed one.
+pub fn origin(hub: &Hub, request: &RequestHead) -> Option<HeaderValue> {
+    let origin = request.headers.get(header::ORIGIN)?;
+    hub.service().gate.lists_origin(origin.to_str().ok()?).then(|| origin.clone())
+}
+
+/// The answer to a browser's question before a call, which never comes with a key.
+pub fn preflight(request: &RequestHead) -> Option<HttpResponse> {
+    if request.method != Method::OPTIONS
+        || !request.headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)
+    {
+        return None;
+    }
+    let mut response = HttpResponse::NoContent();
+    response.insert_header((header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE"));
+    response.insert_header((header::ACCESS_CONTROL_MAX_AGE, "600"));
+    // A tool may have headers of its own, so there is no fixed list.
+    for names in request.headers.get_all(header::ACCESS_CONTROL_REQUEST_HEADERS) {
+        response.append_header((header::ACCESS_CONTROL_ALLOW_HEADERS, names));
+    }
+    Some(response.finish())
+}
+
+pub fn allow(origin: HeaderValue, headers: &mut HeaderMap) {
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(EXPOSED));
+    headers.append(header::VARY, HeaderValue::from_static("Origin"));
+}

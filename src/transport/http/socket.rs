@@ -1,0 +1,127 @@
+//! `/ws`: one message a frame.
+
+use std::cell::Cell;
+
+use actix_web::http::StatusCode;
+use actix_web::{HttpRequest, HttpResponse, web};
+use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, ProtocolError, Session};
+use futures_util::{Stream, StreamExt, stream};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::events::HEARTBEAT;
+use super::{State, guard, respond};
+use crate::observe::Trace;
+use crate::protocol::{Hub, Outgoing, Peer, STALL_TIME};
+use crate::transport::duplex::{self, Frame};
+
+pub async fn handle(
+    state: web::Data<State>,
+    request: HttpRequest,
+    body: web::Payload,
+) -> HttpResponse {
+    let pass = match guard::admit(&state.hub, &request).await {
+        Ok(pass) => pass,
+        Err(denial) => return denial,
+    };
+    let toolset = request.match_info().get("toolset").map(str::to_owned);
+    let seat = state
+        .hub
+        .visit(&Peer::new(pass.clone(), toolset.as_deref()))
+        .and_then(|visit| visit.seat());
+    let seat = match seat {
+        Ok(seat) => seat,
+        Err(refusal) => return respond::reply(&state.hub, refusal.into()),
+    };
+    let Ok((response, session, frames)) = actix_ws::handle_with_protocols(&request, body, &["mcp"])
+    else {
+        return respond::refuse(
+            StatusCode::BAD_REQUEST,
+            "this is a WebSocket, with the subprotocol `mcp`",
+        );
+    };
+    let limit = state.hub.service().limits.message_bytes;
+    let frames =
+        frames.max_frame_size(limit).aggregate_continuations().max_continuation_size(limit);
+    let hub = state.hub.clone();
+    state.drain.spawn(async move {
+        let _seat = seat;
+        serve(&hub, Peer::new(pass, toolset.as_deref()), &guard::trace(&request), session, frames)
+            .await;
+    });
+    response
+}
+
+async fn serve(
+    hub: &Hub,
+    peer: Peer<'_>,
+    trace: &Trace<'_>,
+    session: Session,
+    frames: AggregatedMessageStream,
+) {
+    let (outbox, messages) = mpsc::channel(duplex::OUTBOX);
+    let (ending, gone) = (Cell::new(CloseCode::Normal), peer.gone.clone());
+    let watched = Peer::new(peer.pass.clone(), peer.toolset);
+    // In these two cases, what is under way is still answered.
+    let cut_off = async {
+        ending.set(tokio::select! {
+            () = hub.lapse(&watched) => CloseCode::Policy,
+            () = hub.closing.cancelled() => CloseCode::Away,
+        });
+    };
+    let departure = stream::once(async { gone.cancel() }).filter_map(async |()| None);
+    let incoming = read(frames, session.clone(), &ending).chain(departure).take_until(cut_off);
+    tokio::join!(
+        duplex::converse(hub, peer, trace, incoming, outbox),
+        write(session.clone(), messages)
+    );
+    let _ = timeout(STALL_TIME, session.close(Some(ending.get().into()))).await;
+}
+
+fn read(
+    frames: AggregatedMessageStream,
+    session: Session,
+    ending: &Cell<CloseCode>,
+) -> impl Stream<Item = Frame> {
+    stream::unfold(Some((frames, session)), async |open| {
+        let (mut frames, mut session) = open?;
+        let bytes = loop {
+            match frames.recv().await? {
+                Ok(AggregatedMessage::Text(text)) => break text.into_bytes(),
+                Ok(AggregatedMessage::Binary(bytes)) => break bytes,
+                Ok(AggregatedMessage::Ping(bytes)) => {
+                    timeout(STALL_TIME, session.pong(&bytes)).await.ok()?.ok()?
+                }
+                Ok(AggregatedMessage::Pong(_)) => {}
+                Ok(AggregatedMessage::Close(_)) => return None,
+                Err(ProtocolError::Overflow) => {
+                    ending.set(CloseCode::Size);
+                    return Some((Frame::TooLarge, None));
+                }
+                Err(_) => {
+                    ending.set(CloseCode::Protocol);
+                    return None;
+                }
+            }
+        };
+        Some((Frame::Message(bytes), Some((frames, session))))
+    })
+}
+
+/// Returns when there is nothing more to send, or the client takes nothing more.
+async fn write(mut session: Session, mut messages: mpsc::Receiver<Outgoing>) {
+    while let Some(next) =
+        timeout(HEARTBEAT, messages.recv()).await.unwrap_or(Some(Outgoing::Opened))
+    {
+        let sent = match next {
+            Outgoing::Opened => timeout(STALL_TIME, session.ping(b"")).await,
+            Outgoing::Message(bytes) => {
+                let text = String::from_utf8(bytes).expect("JSON is UTF-8");
+                timeout(STALL_TIME, session.text(text)).await
+            }
+        };
+        if !matches!(sent, Ok(Ok(()))) {
+            return;
+        }
+    }
+}
