@@ -8,6 +8,7 @@ use crate::folder::Stamp;
 struct Chapter(&'static str, &'static str);
 
 const PAGES: &[Chapter] = &[
+    Chapter("access.md", include_str!("../../../docs/access.md")),
     Chapter("architecture.md", include_str!("../../../docs/architecture.md")),
     Chapter("configuration.md", include_str!("../../../docs/configuration.md")),
     Chapter("data-files.md", include_str!("../../../docs/data-files.md")),
@@ -17,6 +18,7 @@ const PAGES: &[Chapter] = &[
     Chapter("protocol.md", include_str!("../../../docs/protocol.md")),
     Chapter("search.md", include_str!("../../../docs/search.md")),
     Chapter("security.md", include_str!("../../../docs/security.md")),
+    Chapter("writes.md", include_str!("../../../docs/writes.md")),
 ];
 
 pub fn index(keeper: &mut Keeper) -> tantivy::Result<()> {
