@@ -72,9 +72,16 @@ impl OAuth {
             .and_then(|seconds| UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(seconds).ok()?))
             .filter(|expires| SystemTime::now() < *expires)
             .ok_or(Denial::Invalid(EXPIRED))?;
-        let named = |claim: &&str| claims.get(*claim)?.as_str().filter(|name| !name.is_empty());
-        let subject = ["sub", "client_id", "azp"].iter().find_map(named);
-        let subject = subject.ok_or(Denial::Invalid("the token has no `sub`"))?;
+        // The library takes a list of issuers too.
+        claims
+            .get("iss")
+            .and_then(Value::as_str)
+            .ok_or(Denial::Invalid("the token has a malformed claim"))?;
+        let subject = match ["sub", "client_id", "azp"].iter().find_map(|claim| claims.get(*claim))
+        {
+            Some(Value::String(name)) if !name.is_empty() => name,
+            _ => return Err(Denial::Invalid("the token has no `sub` that is a string")),
+        };
         let caller = Caller::new(format!("oauth:{subject}"), self.scopes_in(&claims));
         Ok((caller.claiming(claims), expires))
     }

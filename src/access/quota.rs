@@ -29,7 +29,7 @@ pub struct Places(Arc<AtomicUsize>);
 pub struct Place(Arc<AtomicUsize>);
 
 impl Quotas {
-    pub(super) fn of(&self, caller: &str) -> Arc<Quota> {
+    pub fn of(&self, caller: &str) -> Arc<Quota> {
         let mut quotas = lock(&self.0);
         if let Some(quota) = quotas.get(caller) {
             return quota.clone();

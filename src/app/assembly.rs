@@ -74,7 +74,7 @@ impl Assembly {
         let mut known: BTreeSet<_> = registry.specs().map(|spec| spec.name.clone()).collect();
         known.extend(config.declared.iter().cloned());
         registry.retain(|spec| !(config.read_only && spec.writes.is_some()));
-        let oauth = self.issuer.clone().map(|issuer| OAuth::new(issuer, scopes_in(&registry)));
+        let oauth = self.issuer.clone().map(|issuer| OAuth::new(issuer, registry.scopes()));
         let service = Service {
             toolsets: toolsets(config, &registry, &known, &mut report),
             registry,
@@ -85,12 +85,6 @@ impl Assembly {
         };
         (service, report)
     }
-}
-
-fn scopes_in(registry: &Registry) -> Vec<String> {
-    let of_specs = registry.specs().flat_map(|spec| spec.required_scopes().into_owned());
-    let of_resources = registry.resources().flat_map(|resources| resources.family().scopes.clone());
-    of_specs.chain(of_resources).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn toolsets(

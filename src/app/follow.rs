@@ -41,7 +41,13 @@ impl Booth {
             if seen == served || seen != before {
                 continue;
             }
-            let loaded = load();
+            // With the default file gone, `load` would give a config that has none of its scopes.
+            let loaded = match seen {
+                Some(_) => load(),
+                None => {
+                    Err(config::Error::new(format!("cannot read the config {}", path.display())))
+                }
+            };
             if version(&path) != seen {
                 continue;
             }

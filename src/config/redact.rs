@@ -8,7 +8,7 @@ pub fn redacted(text: &str) -> String {
     let pattern = |source| Regex::new(source).expect("the pattern is valid");
     let secret_table = pattern(r"^\[+\s*(apis|keys)\b");
     let secret_line = pattern(
-        r#"(?i)://.*@|^(apis|keys)\b|\b(postgres|headers|url|sha256|password|secret|token|key|authorization)["']?\s*=[^=]"#,
+        r#"(?i)://.*@|\btb_\w{20}|^(apis|keys)\b|\b(postgres|headers|url|sha256|password|secret|token|key|authorization)["']?\s*=[^=]"#,
     );
     // These say nothing secret, and are often what an error is about.
     let open_line = pattern(r"^(params|sql|lookup|description|scopes|examples|request)\b");

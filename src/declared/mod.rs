@@ -1,6 +1,7 @@
 //! What everything that is declared in the config has in common: parameters, templates, outcomes.
 
 mod answers;
+mod comparison;
 mod rules;
 mod template;
 

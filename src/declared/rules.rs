@@ -25,15 +25,18 @@ impl Rules {
         let refusals: Vec<_> = refusals.collect();
         let confirm = tool.confirm.as_ref().and_then(|confirm| match &confirm.get_ref().0 {
             Value::Bool(_) => None,
-            Value::String(text) if !text.trim().is_empty() => Some(Template::with_row(
-                &Spanned::new(confirm.span(), text.clone()),
-                spec,
-                has_row,
-                report,
-            )),
-            _ => Some(
-                report.keep(Err(Fault::at(confirm, "`confirm` is the question to ask, or false"))),
-            ),
+            Value::String(text) if !["", "true", "false"].contains(&text.trim()) => {
+                Some(Template::with_row(
+                    &Spanned::new(confirm.span(), text.clone()),
+                    spec,
+                    has_row,
+                    report,
+                ))
+            }
+            _ => Some(report.keep(Err(Fault::at(
+                confirm,
+                "`confirm` is the question to ask, or false without quotes",
+            )))),
         });
         let done = tool
             .done

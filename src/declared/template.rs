@@ -7,6 +7,7 @@ use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 use toml::Spanned;
 
+use super::comparison;
 use crate::config::{Fault, Report, Text};
 use crate::registry::{Arguments, Kind, MASK, Spec, ToolError};
 use crate::wording::{escaped, suggestion};
@@ -42,6 +43,7 @@ impl Template {
         environment.set_formatter(|out, state, value| {
             if value.is_none() { Ok(()) } else { minijinja::escape_formatter(out, state, value) }
         });
+        environment.add_function(comparison::FUNCTION, comparison::compare);
         let added = environment.add_template_owned(NAME, source.to_string());
         report.keep(added.map_err(|error| fault(source, &error)))?;
         let paths = environment.get_template(NAME).ok()?.undeclared_variables(true);
@@ -64,7 +66,8 @@ impl Template {
         let checked = Environment::new().compile_expression(source.get_ref()).map(drop);
         let help = "write a condition with no braces, such as row.status != 'PENDING'";
         report.keep(checked.map_err(|error| fault(source, &error).help(help)))?;
-        let wrapped = format!("{{% if ({source}) %}}yes{{% endif %}}");
+        let wrapped =
+            format!("{{% if {} %}}yes{{% endif %}}", comparison::rewritten(source.get_ref()));
         Self::with_row(&Spanned::new(source.span(), wrapped), spec, has_row, report)
     }
 
@@ -109,7 +112,11 @@ impl Template {
         arguments: &Arguments,
         row: Option<&Value>,
     ) -> Result<bool, ToolError> {
-        Ok(!self.fill(|name, _| arguments.get(name).cloned(), row.cloned())?.is_empty())
+        let verdict = self.fill(|name, _| arguments.get(name).cloned(), row.cloned());
+        verdict.map(|text| !text.is_empty()).map_err(|error| ToolError {
+message: "A rule of this tool could not be tested, so nothing was changed. A value that it compares may be missing, or no number.".into(),
+..error
+})
     }
 
     fn fill(

@@ -8,6 +8,7 @@ mod pipeline;
 mod plain;
 mod reply;
 mod service;
+mod trail;
 mod visit;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::access::Places;
+use crate::access::{Places, Quotas};
 use crate::observe::{Metrics, Trace};
 use crate::rpc::{self, Id, Message, Payload, Request};
 
@@ -34,6 +35,8 @@ pub struct Hub {
     seal: mcp::Seal,
     switchboard: mcp::Switchboard,
     streams: Places,
+    /// By tool, so that one that is slow holds up no other.
+    loads: Quotas,
     /// Cancelled when the server is about to stop, which ends every stream.
     pub closing: CancellationToken,
 }
@@ -47,6 +50,7 @@ impl Hub {
             seal: mcp::Seal::new(secret),
             switchboard: mcp::Switchboard::default(),
             streams: Places::default(),
+            loads: Quotas::default(),
             closing: CancellationToken::new(),
         }
     }
@@ -97,12 +101,20 @@ impl Hub {
         if is_mcp && request.id.is_none() {
             return mcp::take_notice(self, &request, peer);
         }
-        let visit = self.visit(peer).and_then(|visit| visit.pace(&request, trace).map(|()| visit));
-        match visit {
-            Ok(visit) if is_mcp => mcp::answer(visit, &request, trace, batched).await,
-            Ok(visit) => plain::answer(visit, &request, trace).await,
+        let visit = match self.visit(peer) {
+            Ok(visit) => visit,
+            Err(refusal) => {
+                self.record_denial(&request, peer, trace);
+                return refusal.reply_to(request.id, peer);
+            }
+        };
+        let reply = match visit.pace(&request, trace) {
+            Ok(()) if is_mcp => mcp::answer(&visit, &request, trace, batched).await,
+            Ok(()) => plain::answer(&visit, &request, trace).await,
             Err(refusal) => refusal.reply_to(request.id, peer),
-        }
+        };
+        visit.record_if_missed(&request, trace);
+        reply
     }
 
     fn take_response(&self, peer: &Peer, id: Id, result: Option<&RawValue>) -> Reply {

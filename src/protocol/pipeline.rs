@@ -71,8 +71,15 @@ impl Visit<'_> {
         cx: &Context,
         entry: &mut Option<Entry<'_>>,
     ) -> Result<Output, CallError> {
-        let _place = self.place()?;
-        let (arguments, ignored) = spec.validate(input, &self.caller)?;
+        let _places = self.places(&spec.name)?;
+        // If only this caller's view of the tool is against the arguments, they name something closed.
+        let is_narrowed = !std::ptr::eq(spec, tool.spec());
+        let fits_whole = is_narrowed && tool.spec().validate(input.clone(), &self.caller).is_ok();
+        let (arguments, ignored) = spec.validate(input, &self.caller).inspect_err(|_| {
+            if fits_whole {
+                cx.note_denial()
+            }
+        })?;
         if let Some(entry) = entry {
             entry.arguments = Some(spec.masked(arguments.as_map()));
         }
@@ -92,7 +99,7 @@ impl Visit<'_> {
         terms: Terms,
         trace: &Trace<'_>,
     ) -> Result<Option<Contents>, CallError> {
-        let mut entry = self.entry(trace, Subject::Resource(clipped(uri, 4000)));
+        let mut entry = self.entry(trace, super::trail::resource(uri));
         let cx = self.context(terms);
         let mut families = self.registry().resources().map(|resources| resources.family());
         let result = match (self.resources_at(uri), families.find(|family| family.covers(uri))) {
@@ -138,7 +145,7 @@ impl Visit<'_> {
         cx: &Context,
         work: impl Future<Output = Result<T, ToolError>>,
     ) -> Result<T, CallError> {
-        let _place = self.place()?;
+        let _places = self.places("resources and prompts")?;
         Ok(guarded(cx, work).await?)
     }
 
@@ -146,10 +153,18 @@ impl Visit<'_> {
         Context::new(self.caller.clone(), self.service.limits.budget, terms)
     }
 
-    fn place(&self) -> Result<Option<Place>, CallError> {
-        let most = self.service.limits.calls_at_once.div_ceil(2);
+    /// Room for one more call, in the caller's own quota and in that of what they call.
+    fn places(&self, name: &str) -> Result<[Option<Place>; 2], CallError> {
+        let most = self.service.limits.calls_at_once;
         let cause = "you have half of limits.calls_at_once under way";
-        self.share(|quota| quota.calls.take(most), cause).map_err(CallError::Refused)
+        let own = self.share(|quota| quota.calls.take(most.div_ceil(2)), cause);
+        let busy = || {
+            Refusal::busy(&format!("{most} calls of {name} are under way (limits.calls_at_once)"))
+        };
+        let both = own.and_then(|own| {
+            Ok([own, Some(self.hub.loads.of(name).calls.take(most).ok_or_else(busy)?)])
+        });
+        both.map_err(CallError::Refused)
     }
 
     /// The error for a name that is not in the caller's view. It may be there, but `closed` to them.
@@ -175,10 +190,7 @@ impl Visit<'_> {
         if self.peer.pass.token_life().is_none() || self.caller.has(needed) {
             return Ok(());
         }
-        let message =
-            format!("Forbidden: this needs a token with the scope {}", needed.join(" and "));
-        let error = rpc::Error::new(rpc::code::INVALID_REQUEST, message);
-        Err(CallError::Refused(Refusal(Status::Forbidden(needed.to_vec()), error)))
+        Err(CallError::Refused(Refusal::forbidden(needed)))
     }
 }
 

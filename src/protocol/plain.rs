@@ -22,10 +22,10 @@ struct Params<'a> {
     is_confirmed: bool,
 }
 
-pub async fn answer(visit: Visit<'_>, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
+pub async fn answer(visit: &Visit<'_>, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
     let result = match &*request.method {
-        "list_tools" => Ok(list_tools(&visit)),
-        "call_tool" => call_tool(&visit, request.params, trace).await,
+        "list_tools" => Ok(list_tools(visit)),
+        "call_tool" => call_tool(visit, request.params, trace).await,
         other => Err(bad(Error::method_not_found(format!(
             "{}; {}",
             quoted(other),

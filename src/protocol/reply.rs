@@ -55,9 +55,9 @@ impl Reply {
 }
 
 impl Status {
-    /// Whether nothing ran, and the same request may work later.
+    /// Whether nothing ran, and the same request may work later, or with a better token.
     pub(super) fn is_passing(&self) -> bool {
-        matches!(self, Self::TooMany(_) | Self::Busy)
+        matches!(self, Self::TooMany(_) | Self::Busy | Self::Forbidden(_))
     }
 }
 
@@ -67,6 +67,12 @@ impl Refusal {
         let error =
             Error::new(TOO_MANY, format!("Too many requests: {cause}. Try again in {seconds} s."));
         Self(Status::TooMany(seconds), error.with_data(json!({"retry_after": seconds})))
+    }
+
+    pub(super) fn forbidden(needed: &[String]) -> Self {
+        let message =
+            format!("Forbidden: this needs a token with the scope {}", needed.join(" and "));
+        Self(Status::Forbidden(needed.to_vec()), Error::new(rpc::code::INVALID_REQUEST, message))
     }
 
     pub(super) fn busy(cause: &str) -> Self {

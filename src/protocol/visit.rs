@@ -1,22 +1,25 @@
 //! One caller's view of the current service. What is not in this view does not exist for them.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::reply::Refusal;
 use super::{Hub, Peer, Service, Status};
 use crate::access::Place;
-use crate::observe::{Entry, IndexGauges, Subject, Trace};
+use crate::observe::{IndexGauges, Trace};
 use crate::registry::{Caller, IndexStatus, Prompt, Registry, Resources, Spec, Tool};
-use crate::rpc::{Error, Object, Request, code};
-use crate::wording::{clipped, quoted, suggestion};
+use crate::rpc::{Error, Request, code};
+use crate::wording::{quoted, suggestion};
 
 pub struct Visit<'a> {
     pub(super) hub: &'a Hub,
     pub(super) peer: &'a Peer<'a>,
     pub(super) service: Arc<Service>,
     pub(super) caller: Arc<Caller>,
+    /// Whether the audit has a line for it.
+    pub(super) is_recorded: Cell<bool>,
 }
 
 /// Counts as a stream, for the server and for its caller, until it is dropped.
@@ -30,11 +33,17 @@ impl Hub {
             let message = "Unauthorized: the key or token is no longer valid";
             return Err(Refusal(Status::Unauthorized, Error::new(code::INVALID_REQUEST, message)));
         };
-        let visit = Visit { hub: self, peer, service, caller };
+        let visit = Visit { hub: self, peer, service, caller, is_recorded: Cell::default() };
         let toolsets = visit.service.toolsets.iter().filter(|(_, set)| visit.knows_of(set));
         let names = toolsets.map(|(name, _)| name.as_str());
         match peer.toolset.filter(|name| !names.clone().any(|known| known == *name)) {
             None => Ok(visit),
+            Some(name)
+                if let Some(set) = visit.service.toolsets.get(name)
+                    && peer.pass.token_life().is_some() =>
+            {
+                Err(Refusal::forbidden(&set.scopes()))
+            }
             Some(name) => {
                 let cure = suggestion(name, names);
                 let message = format!("Not Found: there is no toolset {}; {cure}", quoted(name));
@@ -91,7 +100,7 @@ impl Visit<'_> {
         let Some((quota, rate)) = limited else { return Ok(()) };
         let admitted = quota.pace.admit(Duration::from_secs_f64(rate.recip()), rate.ceil() as u32);
         admitted.map_err(|wait| {
-            self.record(trace, subject_of(request), "RATE_LIMITED");
+            self.record(trace, super::trail::subject_of(request), "RATE_LIMITED");
             Refusal::too_many(
                 &format!("the limit is {rate} a second (limits.calls_per_second)"),
                 wait,
@@ -123,14 +132,13 @@ impl Visit<'_> {
         quota.map(|quota| take(quota).ok_or_else(refusal)).transpose()
     }
 
-    pub(super) fn entry<'e>(&'e self, trace: &'e Trace, subject: Subject<'e>) -> Option<Entry<'e>> {
-        Some(Entry::new(self.service.audit.as_ref()?, trace, Some(&self.caller), subject))
-    }
-
-    pub(super) fn record(&self, trace: &Trace, subject: Subject, outcome: &'static str) {
-        if let Some(mut entry) = self.entry(trace, subject) {
-            entry.outcome = outcome;
+    /// The family that a request names. If that is closed to the caller, the denial is recorded.
+    pub(super) fn resources_for(&self, uri: &str, trace: &Trace) -> Option<&dyn Resources> {
+        let open = self.resources_at(uri);
+        if open.is_none() && self.registry().resources().any(|closed| closed.family().covers(uri)) {
+            self.record(trace, super::trail::resource(uri), "DENIED");
         }
+        open
     }
 
     pub fn metrics(&self) -> String {
@@ -143,20 +151,4 @@ impl Visit<'_> {
         let is_shown = |name: &str| tools.iter().any(|spec| spec.name == name);
         self.hub.metrics.render(&indexes.collect::<Vec<_>>(), is_shown)
     }
-}
-
-/// What a request that is turned away unread was after.
-fn subject_of(request: &Request) -> Subject<'static> {
-    let member = |name: &str| {
-        let text = Object::parse(request.params?, "").ok()?.string(name).ok()??;
-        Some(Cow::from(clipped(&text, 200).into_owned()))
-    };
-    let named = match &*request.method {
-        "call_tool" => member("toolId").map(Subject::Tool),
-        "tools/call" => member("name").map(Subject::Tool),
-        "prompts/get" => member("name").map(Subject::Prompt),
-        "resources/read" => member("uri").map(Subject::Resource),
-        _ => None,
-    };
-    named.unwrap_or_else(|| Subject::Request(clipped(&request.method, 200).into_owned().into()))
 }

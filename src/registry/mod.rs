@@ -11,6 +11,7 @@ mod resources;
 mod spec;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use futures_util::future::LocalBoxFuture;
@@ -109,6 +110,13 @@ impl Registry {
     /// Of the tools, and then of the prompts.
     pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
         self.tools().map(Tool::spec).chain(self.prompts().map(Prompt::spec))
+    }
+
+    /// Every scope that anything here needs.
+    pub(crate) fn scopes(&self) -> Vec<String> {
+        let of_specs = self.specs().flat_map(|spec| spec.required_scopes().into_owned());
+        let of_resources = self.resources().flat_map(|resources| resources.family().scopes.clone());
+        of_specs.chain(of_resources).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &dyn Resources> {

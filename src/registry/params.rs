@@ -10,6 +10,7 @@ use crate::wording::{clipped, escaped, listed, nearest, quoted, suggestion};
 
 /// What stands in place of a secret.
 pub const MASK: &str = "***";
+const LONGEST_SHOWN: usize = 8 << 10;
 
 /// In an array, the constraints hold for each item.
 #[derive(Clone, Debug)]
@@ -95,6 +96,10 @@ impl Spec {
     pub fn masked(&self, values: &Map<String, Value>) -> Map<String, Value> {
         let is_open = |name| self.params.iter().any(|param| param.name == name && !param.secret);
         let shown = values.iter().map(|(name, value)| match is_open(name.as_str()) {
+            // What a write changes is shown whole. A read needs no megabyte in the audit trail.
+            true if self.writes.is_none() && super::json_len(value) > LONGEST_SHOWN => {
+                (name.clone(), clipped(&value.to_string(), LONGEST_SHOWN).into())
+            }
             true => (name.clone(), value.clone()),
             false => (clipped(name, 128).into_owned(), MASK.into()),
         });

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::{Server, Workspace, assert_has, bare_server, finish, request};
+use crate::support::{
+    Server, Workspace, assert_has, bare_server, bearer, configured, finish, key, request,
+};
 
 fn status(server: &Server, headers: &[(&str, &str)]) -> u16 {
     server.post_with(headers, request("list_tools", json!({}))).status
@@ -93,4 +95,55 @@ fn allowed_hosts_and_origins_get_in() {
     assert_eq!(status(&server, &[("Host", "one.test:81")]), 200);
     assert_eq!(status(&server, &[("Host", "one.test:82")]), 403);
     assert_eq!(status(&server, &[("Origin", "http://app.test")]), 403);
+}
+
+#[test]
+fn each_caller_has_a_rate_of_their_own_and_each_call_in_a_batch_counts() {
+    let config =
+        "[limits]\ncalls_per_second = 0.01".to_owned() + &key("ann", &[]) + &key("bob", &[]);
+    let (_dir, server) = configured(&config, &[]);
+    let clock = request("call_tool", json!(["server_clock"]));
+    let post = |name, message| server.post_with(&[("Authorization", &bearer(name))], message);
+    let batch = post("ann", json!([clock, clock])).json();
+    assert_eq!(
+        (batch[0]["result"]["utc"].is_string(), &batch[1]["error"]["code"]),
+        (true, &json!(429))
+    );
+    for refused in [post("ann", clock.clone()), post("ann", json!([clock]))] {
+        assert_eq!(refused.status, 429);
+        assert!(
+            (1..=100).contains(&refused.header("retry-after").unwrap().parse::<u64>().unwrap())
+        );
+    }
+    assert_eq!(post("bob", clock).status, 200);
+}
+
+#[test]
+fn only_pages_of_listed_origins_may_read_answers() {
+    let config = "[server]\nallowed_origins = ['https://app.test']".to_owned() + &key("ann", &[]);
+    let (_dir, server) = configured(&config, &[]);
+    for (origin, allowed) in
+        [("https://app.test", true), ("https://app.test.other.test", false), ("null", false)]
+    {
+        let wishes = [
+            ("Origin", origin),
+            ("Access-Control-Request-Method", "POST"),
+            ("Access-Control-Request-Headers", "authorization"),
+        ];
+        let preflight = server.connect().send("OPTIONS /mcp", &wishes, "");
+        assert_eq!(
+            preflight.header("access-control-allow-headers"),
+            allowed.then_some("authorization")
+        );
+        let unknown = server.post_with(&[("Origin", origin)], "");
+        let known = server.post_with(
+            &[("Origin", origin), ("Authorization", &bearer("ann"))],
+            request("list_tools", json!({})),
+        );
+        for (response, status) in [(preflight, 204), (unknown, 401), (known, 200)] {
+            assert_eq!(response.status, if allowed { status } else { 403 });
+            assert_eq!(response.header("access-control-allow-origin"), allowed.then_some(origin));
+            assert_eq!(response.header("access-control-expose-headers").is_some(), allowed);
+        }
+    }
 }

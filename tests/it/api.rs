@@ -1,56 +1,17 @@
 //! API tools, against a server that each test starts.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-
 use serde_json::json;
 
-use crate::support::{Server, Workspace, assert_has, param, request};
+use crate::support::{Mock, Server, Workspace, assert_has, eventually, param, request};
 
-struct Api {
-    address: String,
-    /// Each one whole, head and body.
-    requests: Arc<Mutex<Vec<String>>>,
-}
-
-impl Api {
-    fn start() -> Self {
-        Self::on(TcpListener::bind("127.0.0.1:0").unwrap())
-    }
-
-    fn on(listener: TcpListener) -> Self {
-        let api =
-            Self { address: listener.local_addr().unwrap().to_string(), requests: Arc::default() };
-        let requests = api.requests.clone();
-        std::thread::spawn(move || {
-            for stream in listener.incoming() {
-                let requests = requests.clone();
-                std::thread::spawn(move || answer(stream.unwrap(), &requests));
-            }
-        });
-        api
-    }
-
-    fn last(&self) -> String {
-        self.requests.lock().unwrap().last().unwrap().clone()
-    }
-}
-
-fn answer(stream: TcpStream, requests: &Mutex<Vec<String>>) {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<_> =
-        reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let length = head
-        .iter()
-        .find_map(|line| line.strip_prefix("content-length: "))
-        .map_or(0, |length| length.parse().unwrap());
-    let body = std::io::read_to_string(reader.by_ref().take(length)).unwrap();
-    requests.lock().unwrap().push(format!("{}\n\n{body}", head.join("\n")));
-    let name = head[0].split([' ', '?']).nth(1).unwrap().rsplit('/').next().unwrap();
+/// Answers by the last step of the path.
+fn things(request: &str) -> Option<(String, String)> {
+    let name = request.split([' ', '?']).nth(1)?.rsplit('/').next()?;
     let list =
         r#"{"data":[{"id":9007199254740993,"owner":{"name":"ops"},"noise":1},{"id":2},{"id":3}]}"#;
-    let (status, body) = match name {
+    Some(match name {
+        "taken" => ("409 Conflict".into(), String::new()),
+        "forbidden" => ("403 Forbidden".into(), String::new()),
         "missing" => ("404 Not Found".to_owned(), String::new()),
         "broken" => ("500 Oops".into(), "SECRET stack trace".into()),
         "page" => ("200 OK".into(), "<html>".into()),
@@ -58,13 +19,12 @@ fn answer(stream: TcpStream, requests: &Mutex<Vec<String>>) {
         "single" => ("200 OK".into(), r#"{"data":{"id":1,"noise":1}}"#.into()),
         "huge" => ("200 OK".into(), " ".repeat(5 << 20)),
         "moved" => ("302 Found\r\nLocation: /v1/things/single".into(), String::new()),
-        "silent" => return drop(reader.read(&mut [0])),
+        "silent" => return None,
         _ if let Some(port) = name.strip_prefix("to-") => {
             (format!("307 Moved\r\nLocation: http://127.0.0.1:{port}/"), String::new())
         }
         _ => ("200 OK".into(), list.into()),
-    };
-    let _ = write!(reader.get_mut(), "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n{body}");
+    })
 }
 
 fn config(address: &str, more: &str) -> String {
@@ -86,7 +46,7 @@ fn serve(address: &str, more: &str) -> (Workspace, Server) {
 
 #[test]
 fn the_reply_is_picked_trimmed_and_given_an_outcome() {
-    let (_dir, server) = serve(&Api::start().address, "");
+    let (_dir, server) = serve(&Mock::start(things).address, "");
     let get = |name| server.call("get", json!({"name": name}));
     let list = get("list");
     assert_eq!(list["rows"], json!([{"id": "9007199254740993", "owner.name": "ops"}, {"id": 2}]));
@@ -110,7 +70,7 @@ fn the_reply_is_picked_trimmed_and_given_an_outcome() {
 
 #[test]
 fn arguments_stay_data() {
-    let api = Api::start();
+    let api = Mock::start(things);
     let (_dir, server) = serve(&api.address, "");
     server.call("get", json!({"name": "a/b?c#d@e\r\nX: 1{q}", "q": "x&fixed=2 é", "tags": [1, 2]}));
     assert_has(
@@ -128,7 +88,7 @@ fn arguments_stay_data() {
 
 #[test]
 fn only_the_configured_token_is_sent_and_only_to_its_own_origin() {
-    let (api, other) = (Api::start(), Api::start());
+    let (api, other) = (Mock::start(things), Mock::start(things));
     let workspace = Workspace::new(&[("toolbooth.toml", &config(&api.address, ""))]);
     let server = Server::start(
         workspace
@@ -143,12 +103,12 @@ fn only_the_configured_token_is_sent_and_only_to_its_own_origin() {
     );
     response.assert_error(400, -32603, "redirect to another origin");
     assert_has(api.last(), "authorization: Bearer from-env");
-    assert!(!api.last().contains("callers-key") && other.requests.lock().unwrap().is_empty());
+    assert!(!api.last().contains("callers-key") && other.requests().is_empty());
 }
 
 #[test]
 fn a_silent_api_times_out() {
-    let (_dir, server) = serve(&Api::start().address, "[limits]\ncall_seconds = 0.2");
+    let (_dir, server) = serve(&Mock::start(things).address, "[limits]\ncall_seconds = 0.2");
     server.try_call("get", json!({"name": "silent"})).assert_error(400, -32603, "deadline");
 }
 
@@ -174,7 +134,74 @@ fn an_api_that_is_down_fails_the_check_but_not_the_start_and_recovers() {
         .unwrap()
         .block_on(async { socket.listen(16).unwrap().into_std().unwrap() });
     listener.set_nonblocking(false).unwrap();
-    Api::on(listener);
+    Mock::on(listener, things);
     assert_eq!(server.call("get", json!({"name": "single"}))["outcome"], "FOUND");
     assert_eq!(workspace.run(&["check"]).code, 0);
+}
+
+fn remover(more: &str) -> String {
+    format!(
+        "[tools.remove]\ndescription = 'd'\napi = 'a'\nwrites = true\n{}request = 'DELETE /things/{{name}}'\n\
+         pick = '/data'\nfields = ['id']\ndone = 'Removed {{{{ name }}}}.'\n\
+         refuse = [{{ when = \"name == 'sacred'\", message = 'Not that one.' }}]\n{more}",
+        param("name", "string", "")
+    )
+}
+
+#[test]
+fn a_write_is_sent_once_and_its_outcome_is_never_a_guess() {
+    let api = Mock::start(things);
+    let (_dir, server) = serve(&api.address, &remover("[limits]\ncall_seconds = 2"));
+    let remove = |name| server.write("remove", json!({"name": name}));
+    server.try_call("remove", json!({"name": "single"})).assert_error(400, -32602, "confirmed");
+    assert_eq!(
+        remove("sacred").result(),
+        json!({"outcome": "REFUSED", "message": "Not that one."})
+    );
+    assert_eq!(api.requests().len(), 0);
+    assert_eq!(
+        remove("single").result(),
+        json!({"outcome": "DONE", "message": "Removed single.", "row": {"id": 1}})
+    );
+    assert_has(api.last(), "DELETE /v1/things/single ");
+    for (name, outcome) in [("page", "DONE"), ("missing", "NOT_FOUND"), ("taken", "REFUSED")] {
+        assert_eq!(remove(name).result()["outcome"], outcome);
+    }
+    remove("forbidden").assert_error(400, -32603, "credentials");
+    for name in ["broken", "moved", "silent"] {
+        remove(name).assert_error(400, -32603, "the result is unknown");
+    }
+    assert_eq!(api.requests().len(), 8);
+}
+
+#[test]
+fn check_never_sends_a_write() {
+    let api = Mock::start(things);
+    let examples = "examples = [{ args = { name = 'single' } }, { args = { name = 'sacred' }, expect = { outcome = 'REFUSED' } }]";
+    let done = Workspace::new(&[("toolbooth.toml", &config(&api.address, &remover(examples)))])
+        .run(&["check"]);
+    assert_eq!(done.code, 0, "{}", done.stderr);
+    assert_has(done.stdout, "remove: 1 not sent");
+    assert!(api.requests().iter().all(|request| request.starts_with("HEAD ")));
+}
+
+#[test]
+fn a_caller_with_many_slow_calls_leaves_room_for_another() {
+    use crate::support::{bearer, key};
+    let api = Mock::start(things);
+    let more = format!("[limits]\ncalls_at_once = 4{}{}", key("greedy", &[]), key("modest", &[]));
+    let (_dir, server) = serve(&api.address, &more);
+    let get = |name| json!({"toolId": "get", "inputs": {"name": name}});
+    let _slow = [(); 2].map(|()| {
+        let mut connection = server.connect();
+        connection.start(
+            "POST /mcp",
+            &[("Authorization", &bearer("greedy"))],
+            request("call_tool", get("silent")).to_string(),
+        );
+        connection
+    });
+    eventually("both are under way", || api.requests().len() == 2);
+    server.call_as("greedy", get("single")).assert_error(429, 429, "limits.calls_at_once");
+    assert_eq!(server.call_as("modest", get("single")).result()["outcome"], "FOUND");
 }

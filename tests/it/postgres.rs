@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use serde_json::json;
 
 use crate::support::{
-    Server, Workspace, assert_has, configured, eventually, finish, param, sql_tool,
+    Server, Workspace, assert_has, configured, eventually, finish, param, request, sql_tool,
 };
+use crate::writes;
 
 const SCHEMA: &str = "create type mood as enum ('calm', 'cross');
     create table t (id uuid, n int, mood mood, day date);
@@ -253,4 +254,58 @@ fn the_expenses_example_passes_its_check() {
         finish(workspace.command(&["check", "--config", "postgres.toml"]).env("DATABASE_URL", url));
     assert_eq!((done.code, &*done.stderr), (0, ""));
     assert_has(done.stdout, "3 of 3");
+}
+
+/// The config's lines for a new database of orders, and its URL.
+fn orders(name: &str) -> (String, String) {
+    let url = database(name);
+    psql(&url, writes::SCHEMA);
+    (config(&url, &[]), url)
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn each_outcome_of_a_write_is_true() {
+    writes::each_outcome_is_true(&orders("outcomes").0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn concurrent_writes_take_turns() {
+    writes::concurrent_writes_take_turns(&orders("turns").0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_cancelled_statement_stops_on_the_server_and_changes_nothing() {
+    let url = orders("cancelled").1;
+    let nap = "update orders set status = pg_sleep(600)::text where id = 'A'";
+    let tools = [
+        sql_tool("read", "select pg_sleep(600)", ""),
+        sql_tool("write", nap, "writes = true\nconfirm = false"),
+        "[limits]\ncall_seconds = 600".into(),
+    ];
+    let (_dir, server) = serve(&url, &tools);
+    let sleepers =
+        || psql(&url, "select count(*) from pg_stat_activity where wait_event = 'PgSleep'");
+    for tool in ["read", "write"] {
+        let mut connection = server.connect();
+        connection.start("POST /mcp", &[], request("call_tool", json!([tool])).to_string());
+        eventually("it runs", || sleepers() == "1");
+        drop(connection);
+        eventually("it has stopped", || sleepers() == "0");
+    }
+    assert_eq!(psql(&url, "select status from orders where id = 'A'"), "PENDING");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_commit_that_gets_no_answer_is_unknown_and_is_not_sent_again() {
+    let url = orders("lost").1;
+    psql(&url, "create function die() returns trigger language plpgsql as $$ begin perform nextval('s'), pg_terminate_backend(pg_backend_pid()); return null; end $$;
+        create constraint trigger at_commit after delete on orders initially deferred for each row execute function die()");
+    let (_dir, server) =
+        serve(&url, &[sql_tool("remove", "delete from orders where id = 'A'", "writes = true")]);
+    server.write("remove", json!({})).assert_error(400, -32603, "the result is unknown");
+    assert_eq!(psql(&url, "select nextval('s')"), "2");
 }

@@ -142,6 +142,10 @@ impl Checker<'_> {
             let fault = Fault::over(span, "this key means nothing to a tool that only reads");
             self.report.add(fault.help("add `writes = true`"));
         }
+        if let Some(name) = name.as_ref().filter(|_| tool.writes && tool.returns.is_some()) {
+            self.report
+                .add(Fault::at(name, "`returns` means nothing to a write; `max_rows` bounds it"));
+        }
         self.scopes(&tool.scopes);
         self.within(tool.max_rows.clone(), 1..=100_000);
         Some((name?, tool))

@@ -16,7 +16,7 @@ const UNSUPPORTED_VERSION: i32 = -32022;
 
 /// Each failure is a malformed request.
 pub fn admit<'a>(
-    visit: Visit<'a>,
+    visit: &'a Visit<'a>,
     id: Id<'a>,
     request: &'a Request<'a>,
     trace: &'a Trace<'a>,

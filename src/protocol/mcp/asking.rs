@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::progress::Progress;
-use super::seal::State;
+use super::seal::{Serial, State};
 use super::{Call, Halt};
 use crate::protocol::reply::Refusal;
 use crate::protocol::{CallError, Outgoing, Status, Visit};
@@ -24,16 +24,21 @@ pub async fn run<T>(
     attempt: impl AsyncFn(&Visit<'_>, Map<String, Value>, Terms) -> Result<T, CallError>,
 ) -> Result<Result<T, CallError>, Halt> {
     let progress = Progress::wanted_by(call);
-    let mut said = if call.revision.is_stateless() { brought(call, subject)? } else { Vec::new() };
+    let (mut said, spent) =
+        if call.revision.is_stateless() { brought(call, subject)? } else { Default::default() };
     let mut later = None;
     loop {
         let progress = progress.as_ref().map(Progress::reporter);
         let terms = Terms { progress, said: said.clone(), ..Terms::until(call.cancel.clone()) };
         let question =
-            match attempt(later.as_ref().unwrap_or(&call.visit), call.arguments()?, terms).await {
+            match attempt(later.as_ref().unwrap_or(call.visit), call.arguments()?, terms).await {
                 Err(CallError::Tool(ToolError {
                     kind: ErrorKind::NeedsInput(question), ..
                 })) => *question,
+                Err(refused @ CallError::Refused(_)) => {
+                    spent.into_iter().for_each(|serial| call.visit.hub.seal.refund(serial));
+                    return Ok(Err(refused));
+                }
                 result => return Ok(result),
             };
         if said.len() >= MOST_QUESTIONS {
@@ -69,8 +74,8 @@ fn input_required(call: &Call, subject: &str, question: Question, said: Vec<Said
     Halt::InputRequired(json!({"inputRequests": {question.key: request}, "requestState": state}))
 }
 
-/// The responses that a request of 2026-07-28 brings: in its state, and beside it.
-fn brought(call: &Call, subject: &str) -> Result<Vec<Said>, Error> {
+/// The responses that a request of 2026-07-28 brings: in its state, which it spends, and beside it.
+fn brought(call: &Call, subject: &str) -> Result<(Vec<Said>, Option<Serial>), Error> {
     let responses = call.params.object("inputResponses").map_err(Error::invalid_params)?;
     let responses = responses.unwrap_or_default();
     let response = |key: &str| {
@@ -82,16 +87,16 @@ fn brought(call: &Call, subject: &str) -> Result<Vec<Said>, Error> {
         let unbound = responses.names().take(MOST_QUESTIONS).filter_map(|key| {
             Some(Said { key: key.into(), digest: None, response: response(key).ok()?? })
         });
-        return Ok(unbound.collect());
+        return Ok((unbound.collect(), None));
     };
     let opened = call.visit.hub.seal.open(&sealed, &binding(call, subject));
-    let State { mut said, asked, digest } = opened.map_err(Error::invalid_params)?;
+    let (State { mut said, asked, digest }, serial) = opened.map_err(Error::invalid_params)?;
     said.extend(response(&asked)?.map(|response| Said {
         key: asked,
         digest: Some(digest),
         response,
     }));
-    Ok(said)
+    Ok((said, Some(serial)))
 }
 
 /// What a state is good for: this caller, asking this of this.
@@ -102,7 +107,7 @@ fn binding(call: &Call, subject: &str) -> String {
 }
 
 async fn elicit(call: &Call<'_>, question: &Question) -> Result<Response, Halt> {
-    let Visit { hub, peer, service, .. } = &call.visit;
+    let Visit { hub, peer, service, .. } = call.visit;
     let (_seat, _parked) = (call.visit.seat()?, peer.park());
     let Some(mut asked) = hub.switchboard.ask(peer) else { return Ok(Response::Unanswered) };
     let request = rpc::request(&asked.id, "elicitation/create", params(call, question));

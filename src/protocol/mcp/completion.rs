@@ -18,7 +18,7 @@ pub async fn complete(call: &Call<'_>) -> Result<Value, Halt> {
         object.required_string(name).map(|text| text.into_owned()).map_err(Error::invalid_params)
     };
     let (name, typed) = (text(&argument, "name")?, text(&argument, "value")?);
-    let (visit, cx) = (&call.visit, call.visit.context(Terms::until(call.cancel.clone())));
+    let (visit, cx) = (call.visit, call.visit.context(Terms::until(call.cancel.clone())));
     let mut values = match &*text(&reference, "type")? {
         // Nothing is that long, and each comparison would be slow.
         _ if typed.len() > LONGEST_VALUE => Vec::new(),
@@ -32,7 +32,7 @@ pub async fn complete(call: &Call<'_>) -> Result<Value, Halt> {
         }
         "ref/resource" => {
             let uri = text(&reference, "uri")?;
-            let resources = visit.resources_at(&uri).ok_or_else(|| {
+            let resources = visit.resources_for(&uri, &call.trace).ok_or_else(|| {
                 Error::invalid_params(format!("there is no template {}", quoted(&uri)))
             })?;
             visit.attend(&cx, async { resources.complete(&typed, &cx).await }).await?

@@ -74,15 +74,30 @@ pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
             Error::invalid_request("this is a stream, so Accept must allow text/event-stream");
         return Err(Refusal(Status::BadRequest, error).into());
     }
-    filter.resource_subscriptions.retain(|uri| call.visit.resources_at(uri).is_some());
+    if filter.resource_subscriptions.len() > MOST_URIS {
+        return Err(too_many_uris().into());
+    }
+    filter
+        .resource_subscriptions
+        .retain(|uri| call.visit.resources_for(uri, &call.trace).is_some());
     let subscriptions = Subscriptions::default();
     filter.resource_subscriptions.iter().try_for_each(|uri| subscriptions.add(uri))?;
     let (_seat, _parked) = (call.visit.seat()?, peer.park());
     let stream = Stream { filter, subscriptions, id: Some(call.id.raw()) };
     let agreed = stream.params(json!({"notifications": stream.filter}));
     let first = rpc::notification("notifications/subscriptions/acknowledged", &agreed);
-    stream.run(hub, peer, Outgoing::Message(first), &call.cancel).await?;
-    Ok(Reply::success(call.id, &stream.params(json!({"resultType": "complete"}))))
+    let reply = match stream.run(hub, peer, Outgoing::Message(first), &call.cancel).await {
+        Ok(()) => Reply::success(call.id, &stream.params(json!({"resultType": "complete"}))),
+        Err(refusal) => refusal.reply_to(Some(call.id), peer),
+    };
+    if peer.headers.is_some() || call.cancel.is_cancelled() {
+        return Ok(reply);
+    }
+    // A pipe has no stream to close, so a notification stands for that.
+    peer.send(Outgoing::Message(reply.body)).await;
+    let notice = std::collections::BTreeMap::from([("requestId", call.id.raw())]);
+    peer.send(Outgoing::Message(rpc::notification("notifications/cancelled", &notice))).await;
+    Ok(Reply::UNANSWERED)
 }
 
 impl Hub {
@@ -125,8 +140,9 @@ impl Hub {
 }
 
 pub async fn subscribe(call: &Call<'_>) -> Result<Value, Halt> {
-    let (uri, visit) = (call.required("uri")?, &call.visit);
-    let resources = visit.resources_at(&uri).ok_or_else(|| resources::not_found(call, &uri))?;
+    let (uri, visit) = (call.required("uri")?, call.visit);
+    let resources =
+        visit.resources_for(&uri, &call.trace).ok_or_else(|| resources::not_found(call, &uri))?;
     // With a census taken now, no change that follows the answer can be taken for the first state.
     let cx = visit.context(Terms::until(call.cancel.clone()));
     visit.attend(&cx, async { resources.census(&cx).await }).await?;
@@ -140,7 +156,7 @@ pub async fn subscribe(call: &Call<'_>) -> Result<Value, Halt> {
 }
 
 pub fn unsubscribe(call: &Call) -> Result<Value, Error> {
-    let (uri, Visit { hub, peer, .. }) = (call.required("uri")?, &call.visit);
+    let (uri, Visit { hub, peer, .. }) = (call.required("uri")?, call.visit);
     let of_session = || hub.switchboard.subscriptions(&peer.conversation()?);
     if let Some(subscriptions) = peer.subscriptions.get().cloned().or_else(of_session) {
         lock(&subscriptions.0).remove(&*uri);
@@ -226,9 +242,7 @@ impl Subscriptions {
         let mut uris = lock(&self.0);
         let bytes = uris.iter().map(String::len).sum::<usize>() + uri.len();
         if !uris.contains(uri) && (uris.len() >= MOST_URIS || bytes > MOST_URI_BYTES) {
-            return Err(Error::invalid_params(format!(
-                "a client may subscribe to {MOST_URIS} URIs, of {MOST_URI_BYTES} bytes in all"
-            )));
+            return Err(too_many_uris());
         }
         uris.insert(uri.to_owned());
         Ok(())
@@ -246,4 +260,10 @@ impl Subscriptions {
     pub(super) fn is_in_use(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
+}
+
+fn too_many_uris() -> Error {
+    Error::invalid_params(format!(
+        "a client may subscribe to {MOST_URIS} URIs, of {MOST_URI_BYTES} bytes in all"
+    ))
 }

@@ -39,7 +39,7 @@ const LIST_TTL_MS: u64 = 60_000;
 
 /// A request whose revision is settled.
 struct Call<'a> {
-    visit: Visit<'a>,
+    visit: &'a Visit<'a>,
     id: Id<'a>,
     method: &'a str,
     revision: Revision,
@@ -65,7 +65,7 @@ pub fn owns(method: &str) -> bool {
 }
 
 pub async fn answer(
-    visit: Visit<'_>,
+    visit: &Visit<'_>,
     request: &Request<'_>,
     trace: &Trace<'_>,
     batched: bool,
@@ -103,13 +103,13 @@ async fn route(call: &Call<'_>) -> Result<Reply, Halt> {
     let stateless = call.revision.is_stateless();
     let result = match call.method {
         "tools/call" => return tools::call(call).await,
-        "tools/list" => call.whole_list("tools", tools::list(&call.visit, call.revision))?,
+        "tools/list" => call.whole_list("tools", tools::list(call.visit, call.revision))?,
         "resources/list" => Box::pin(resources::list(call)).await?,
         "resources/read" => Box::pin(resources::read(call)).await?,
         "resources/templates/list" => {
-            call.whole_list("resourceTemplates", resources::templates(&call.visit))?
+            call.whole_list("resourceTemplates", resources::templates(call.visit))?
         }
-        "prompts/list" => call.whole_list("prompts", prompts::list(&call.visit))?,
+        "prompts/list" => call.whole_list("prompts", prompts::list(call.visit))?,
         "prompts/get" => Box::pin(prompts::get(call)).await?,
         "completion/complete" => Box::pin(completion::complete(call)).await?,
         "server/discover" if stateless => lifecycle::discover(call),

@@ -28,7 +28,7 @@ pub async fn list(call: &Call<'_>) -> Result<Value, Halt> {
         uri.filter(|uri| call.visit.resources_at(uri).is_some()).ok_or_else(foreign_cursor)
     });
     let (after, cx) = (after.transpose()?, call.visit.context(Terms::until(call.cancel.clone())));
-    let mut found = call.visit.attend(&cx, page(&call.visit, after.as_deref(), &cx)).await?;
+    let mut found = call.visit.attend(&cx, page(call.visit, after.as_deref(), &cx)).await?;
     let next = (found.len() > PAGE).then(|| BASE64_URL_SAFE_NO_PAD.encode(&found[PAGE - 1].uri));
     found.truncate(PAGE);
     let mut result = json!({"resources": found.into_iter().map(|resource| listed(call, resource)).collect::<Value>()});

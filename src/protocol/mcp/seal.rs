@@ -30,7 +30,7 @@ pub struct State {
 }
 
 /// When a state expires, in milliseconds since 1970, and what tells it from others.
-type Serial = (u64, u64);
+pub type Serial = (u64, u64);
 
 #[derive(Default)]
 struct Spent {
@@ -53,7 +53,7 @@ impl Seal {
     }
 
     /// An error is the cause and cure.
-    pub fn open(&self, sealed: &str, binding: &str) -> Result<State, &'static str> {
+    pub fn open(&self, sealed: &str, binding: &str) -> Result<(State, Serial), &'static str> {
         let read = |(body, signature): (&str, &str)| {
             self.signer(body, binding).verify_slice(&BASE64.decode(signature).ok()?).ok()?;
             serde_json::from_slice::<(Serial, State)>(&BASE64.decode(body).ok()?).ok()
@@ -68,9 +68,14 @@ impl Seal {
             );
         }
         match lock(&self.spent).add(serial) {
-            true => Ok(state),
+            true => Ok((state, serial)),
             false => Err("`requestState` was used already, and is good for one call"),
         }
+    }
+
+    /// Makes a state good again, since the call that spent it never ran.
+    pub fn refund(&self, serial: Serial) {
+        lock(&self.spent).serials.remove(&serial);
     }
 
     fn signer(&self, body: &str, binding: &str) -> Hmac<Sha256> {
@@ -113,7 +118,7 @@ mod tests {
             let altered = [&sealed[..at], letter, &sealed[at + 1..]].concat();
             assert!(altered == sealed || seal.open(&altered, "call").is_err(), "{altered}");
         }
-        assert_eq!(seal.open(&sealed, "call").unwrap().digest, "shown");
+        assert_eq!(seal.open(&sealed, "call").unwrap().0.digest, "shown");
     }
 
     #[test]

@@ -32,13 +32,32 @@ impl Connection {
         headers: &[(&str, &str)],
         body: impl AsRef<[u8]>,
     ) -> Response {
+        self.start(line, headers, body);
+        self.response()
+    }
+
+    /// Sends a request, and does not wait for its response.
+    pub fn start(&mut self, line: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) {
         let mut head = format!("{line} HTTP/1.1\r\nContent-Length: {}\r\n", body.as_ref().len());
         if headers.iter().all(|(name, _)| *name != "Host") {
             head += &format!("Host: {}\r\n", self.0.get_ref().peer_addr().unwrap());
         }
         headers.iter().for_each(|(name, value)| head += &format!("{name}: {value}\r\n"));
         self.write([head.as_bytes(), b"\r\n", body.as_ref()].concat());
-        self.response()
+    }
+
+    /// The next message of an event stream whose head has been read. `None` at its end.
+    pub fn event(&mut self) -> Option<Value> {
+        loop {
+            let mut size = String::new();
+            self.0.read_line(&mut size).ok()?;
+            let size = usize::from_str_radix(size.trim(), 16).ok().filter(|size| *size > 0)?;
+            let mut chunk = vec![0; size + 2];
+            self.0.read_exact(&mut chunk).ok()?;
+            if let Some(data) = chunk.strip_prefix(b"event: message\ndata: ") {
+                return Some(serde_json::from_slice(data).unwrap());
+            }
+        }
     }
 
     pub fn response(&mut self) -> Response {

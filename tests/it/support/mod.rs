@@ -1,6 +1,8 @@
 //! A scratch folder to run the product in, and ways to talk to it.
 
+mod client;
 mod http;
+mod mock;
 mod pipe;
 mod server;
 
@@ -10,7 +12,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+pub use client::{Client, HANDSHAKE, STATELESS, socket};
 pub use http::{Connection, Response};
+pub use mock::Mock;
 pub use pipe::Pipe;
 pub use server::Server;
 
@@ -39,6 +43,23 @@ impl Workspace {
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         std::fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// Each line of a file, as JSON.
+    pub fn lines(&self, path: &str) -> Vec<Value> {
+        self.read(path).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Changes the config, and waits until the server has taken that up.
+    pub fn reload(&self, server: &Server, edit: impl FnOnce(String) -> String) {
+        let reloads = || server.log().matches("reloaded toolbooth.toml").count();
+        let before = reloads();
+        self.write("toolbooth.toml", edit(self.read("toolbooth.toml")));
+        eventually("the config is reloaded", || reloads() > before);
     }
 
     /// Makes a link, or swaps one in a single step.
@@ -107,6 +128,19 @@ pub fn sql_tool(name: &str, sql: &str, more: &str) -> String {
 /// The line of TOML for a parameter. `more` is its further keys, each after a comma.
 pub fn param(name: &str, kind: &str, more: &str) -> String {
     format!("params.{name} = {{ type = '{kind}', description = 'A test.'{more} }}\n")
+}
+
+/// The lines of TOML for a named key. The key itself is `NAME-KEYMARK`.
+pub fn key(name: &str, scopes: &[&str]) -> String {
+    use sha2::Digest;
+    let digest = sha2::Sha256::digest(format!("{name}-KEYMARK"));
+    let hex: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("\n[keys.{name}]\nsha256 = '{hex}'\nscopes = {}\n", json!(scopes))
+}
+
+/// The `Authorization` of a named key.
+pub fn bearer(name: &str) -> String {
+    format!("Bearer {name}-KEYMARK")
 }
 
 pub fn finish(command: &mut Command) -> Finished {

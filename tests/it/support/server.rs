@@ -78,6 +78,27 @@ impl Server {
         self.post_with(&headers, stateless(method, params.clone()))
     }
 
+    /// A plain call with a named key.
+    pub fn call_as(&self, name: &str, params: Value) -> Response {
+        self.post_with(&[("Authorization", &super::bearer(name))], request("call_tool", params))
+    }
+
+    /// A plain call that says that it is confirmed.
+    pub fn write(&self, tool: &str, inputs: Value) -> Response {
+        self.post(request(
+            "call_tool",
+            json!({"toolId": tool, "inputs": inputs, "confirmed": true}),
+        ))
+    }
+
+    /// Waits until the metrics have this text.
+    #[track_caller]
+    pub fn await_metric(&self, part: &str) {
+        eventually(&format!("the metrics have `{part}`"), || {
+            self.get("/metrics").body.contains(part)
+        });
+    }
+
     pub fn try_call(&self, tool: &str, inputs: Value) -> Response {
         self.post(request("call_tool", json!({"toolId": tool, "inputs": inputs})))
     }

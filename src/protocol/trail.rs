@@ -1,0 +1,60 @@
+//! What goes into the audit trail, besides what the pipeline itself records.
+
+use std::borrow::Cow;
+
+use super::{Hub, Peer, Visit};
+use crate::observe::{Entry, Subject, Trace};
+use crate::rpc::{Object, Request};
+use crate::wording::clipped;
+
+impl Hub {
+    /// For a request whose caller no longer gets in, or not to its toolset.
+    pub(super) fn record_denial(&self, request: &Request, peer: &Peer, trace: &Trace) {
+        if let Some(audit) = &self.service().audit {
+            Entry::new(audit, trace, Some(&peer.pass.caller), subject_of(request)).outcome =
+                "DENIED";
+        }
+    }
+}
+
+impl Visit<'_> {
+    pub(super) fn entry<'e>(&'e self, trace: &'e Trace, subject: Subject<'e>) -> Option<Entry<'e>> {
+        self.is_recorded.set(true);
+        Some(Entry::new(self.service.audit.as_ref()?, trace, Some(&self.caller), subject))
+    }
+
+    pub(super) fn record(&self, trace: &Trace, subject: Subject, outcome: &'static str) {
+        if let Some(mut entry) = self.entry(trace, subject) {
+            entry.outcome = outcome;
+        }
+    }
+
+    /// A call or read may fail before it reaches the pipeline, as one with a forged state does.
+    pub(super) fn record_if_missed(&self, request: &Request, trace: &Trace) {
+        if !self.is_recorded.get()
+            && matches!(&*request.method, "call_tool" | "tools/call" | "resources/read")
+        {
+            self.record(trace, subject_of(request), "ERROR");
+        }
+    }
+}
+
+pub fn resource(uri: &str) -> Subject<'_> {
+    Subject::Resource(clipped(uri, 4000))
+}
+
+/// What a request that is turned away unread was after.
+pub fn subject_of(request: &Request) -> Subject<'static> {
+    let member = |name: &str| {
+        let text = Object::parse(request.params?, "").ok()?.string(name).ok()??;
+        Some(Cow::from(clipped(&text, 200).into_owned()))
+    };
+    let named = match &*request.method {
+        "call_tool" => member("toolId").map(Subject::Tool),
+        "tools/call" => member("name").map(Subject::Tool),
+        "prompts/get" => member("name").map(Subject::Prompt),
+        "resources/read" => member("uri").map(Subject::Resource),
+        _ => None,
+    };
+    named.unwrap_or_else(|| Subject::Request(clipped(&request.method, 200).into_owned().into()))
+}

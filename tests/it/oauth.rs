@@ -1,0 +1,233 @@
+//! Tokens, from an issuer that each test plays. `scripts/test-oauth.sh` uses a real one.
+
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use serde_json::{Value, json};
+
+use crate::support::{
+    Client, HANDSHAKE, Mock, Response, Server, Workspace, assert_has, configured, param, request,
+    sql_tool,
+};
+
+const AUDIENCE: &str = "https://tools.test/mcp";
+
+struct Issuer {
+    mock: Mock,
+    url: String,
+    /// The numbers of the keys that it publishes. With none it is down.
+    keys: Arc<Mutex<Vec<u8>>>,
+}
+
+impl Issuer {
+    fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (url, keys) =
+            (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(vec![1])));
+        let (metadata, published) =
+            (json!({"issuer": url, "jwks_uri": format!("{url}/keys")}), keys.clone());
+        let mock = Mock::on(listener, move |request: &str| {
+            let keys: Vec<_> =
+                published.lock().unwrap().iter().map(|number| public_key(*number)).collect();
+            let status = if keys.is_empty() { "500 Down" } else { "200 OK" };
+            let body = if request.starts_with("GET /keys") {
+                json!({"keys": keys})
+            } else {
+                metadata.clone()
+            };
+            Some((status.into(), body.to_string()))
+        });
+        Self { mock, url, keys }
+    }
+
+    fn serve(&self, more: &str) -> (Workspace, Server) {
+        let config = format!(
+            "[oauth]\nissuer = '{}'\naudience = '{AUDIENCE}'\n{more}\n[databases.d]\nsqlite = 'd.db'\ninit = 'd.sql'",
+            self.url
+        ) + &sql_tool(
+            "team",
+            "select :team as team",
+            &(param("team", "string", ", claim = 'org.team'")
+                + "scopes = ['hr']\n[toolsets]\npeople = ['team']"),
+        );
+        configured(&config, &[("d.sql", "create table t (n)")])
+    }
+
+    /// Good claims, but for the changes. A null takes one away.
+    fn claims(&self, changes: Value) -> Value {
+        let mut claims = json!({"iss": self.url, "aud": AUDIENCE, "sub": "u1", "exp": now() + 600, "org": {"team": "ops"}});
+        claims.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        claims.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        claims
+    }
+
+    fn token(&self, key: u8, changes: Value) -> String {
+        let header = Header { kid: Some(key.to_string()), ..Header::new(Algorithm::EdDSA) };
+        jsonwebtoken::encode(&header, &self.claims(changes), &private_key(key)).unwrap()
+    }
+}
+
+/// PKCS #8 for an Ed25519 key.
+fn private_key(number: u8) -> EncodingKey {
+    EncodingKey::from_ed_der(
+        &[&b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"[..], &[number; 32]]
+            .concat(),
+    )
+}
+
+fn public_key(number: u8) -> Jwk {
+    let mut key = Jwk::from_encoding_key(&private_key(number), Algorithm::EdDSA).unwrap();
+    key.common.key_id = Some(number.to_string());
+    key
+}
+
+fn now() -> u64 {
+    jsonwebtoken::get_current_timestamp()
+}
+
+fn call(server: &Server, token: &str, tool: &str) -> Response {
+    server.post_with(
+        &[("Authorization", &format!("Bearer {token}"))],
+        request("call_tool", json!([tool])),
+    )
+}
+
+#[test]
+fn a_client_with_no_token_is_shown_the_way_to_the_issuer() {
+    let issuer = Issuer::start();
+    let (_dir, server) = issuer.serve("");
+    let path = "/.well-known/oauth-protected-resource/mcp";
+    let challenge = format!(r#"Bearer resource_metadata="https://tools.test{path}", scope="hr""#);
+    let refused = server.try_call("server_clock", json!({}));
+    assert_eq!((refused.status, refused.header("www-authenticate")), (401, Some(&*challenge)));
+    for metadata in [path, path.trim_end_matches("/mcp")].map(|path| server.get(path).json()) {
+        assert_eq!(
+            (&metadata["resource"], &metadata["authorization_servers"]),
+            (&json!(AUDIENCE), &json!([issuer.url]))
+        );
+    }
+}
+
+#[test]
+fn only_a_token_that_is_right_in_every_way_gets_in_and_none_is_ever_shown() {
+    let issuer = Issuer::start();
+    let (workspace, server) = issuer.serve("[audit]\npath = 'audit.jsonl'");
+    let good = issuer.token(1, json!({"aud": ["other", AUDIENCE]}));
+    assert_eq!(call(&server, &good, "server_clock").status, 200);
+    let claims = issuer.claims(json!({}));
+    let encoded = |value: &Value| BASE64_URL_SAFE_NO_PAD.encode(value.to_string());
+    let [header, _, signature] = good.split('.').collect::<Vec<_>>()[..] else { panic!() };
+    let bad = [
+        (issuer.token(1, json!({"iss": null})), "lacks"),
+        (issuer.token(1, json!({"aud": null})), "lacks"),
+        (issuer.token(1, json!({"exp": null})), "lacks"),
+        (issuer.token(1, json!({"sub": null})), "no `sub`"),
+        (issuer.token(1, json!({"iss": "https://other.test"})), "`iss`"),
+        (issuer.token(1, json!({"aud": "https://other.test"})), "`aud`"),
+        (issuer.token(1, json!({"aud": []})), "`aud`"),
+        (issuer.token(1, json!({"exp": now() - 1})), "expired"),
+        (issuer.token(1, json!({"nbf": now() + 600})), "not valid yet"),
+        (issuer.token(1, json!({"nbf": "soon"})), "malformed"),
+        (issuer.token(1, json!({"sub": 5, "azp": "app"})), "no `sub`"),
+        (issuer.token(1, json!({"iss": [issuer.url]})), "malformed"),
+        (issuer.token(2, json!({})), "not signed"),
+        (format!("{header}.{}.{signature}", encoded(&claims)), "not signed"),
+        (format!("{}.{}.", encoded(&json!({"alg": "none"})), encoded(&claims)), "signed JWT"),
+        (
+            jsonwebtoken::encode(
+                &Header::default(),
+                &claims,
+                &EncodingKey::from_secret(&[1; 32]).unwrap(),
+            )
+            .unwrap(),
+            "algorithm",
+        ),
+    ];
+    for (token, cause) in &bad {
+        let refused = call(&server, token, "server_clock");
+        refused.assert_error(401, -32600, cause);
+        assert_has(refused.header("www-authenticate").unwrap(), r#"error="invalid_token""#);
+    }
+    let trail = workspace.read("audit.jsonl");
+    assert_eq!(
+        (trail.matches("DENIED").count(), trail.matches("oauth:u1").count()),
+        (bad.len(), 1)
+    );
+    assert!(!(trail + &server.log()).contains("eyJ"));
+}
+
+#[test]
+fn scopes_come_from_the_usual_claims_or_from_the_named_one() {
+    let issuer = Issuer::start();
+    let [(_a, usual), (_b, by_group)] =
+        ["", "scopes_claim = 'groups'"].map(|more| issuer.serve(more));
+    for (server, claims, status) in [
+        (&usual, json!({"scope": "a hr"}), 200),
+        (&usual, json!({"scp": ["hr"]}), 200),
+        (&usual, json!({"scope": "hr:read", "groups": ["hr"]}), 403),
+        (&by_group, json!({"groups": ["a", "hr"]}), 200),
+        (&by_group, json!({"groups": "hr interns", "scope": "hr"}), 403),
+    ] {
+        assert_eq!(
+            call(server, &issuer.token(1, claims.clone()), "team").status,
+            status,
+            "{claims}"
+        );
+    }
+    let weak = [("Authorization", &*format!("Bearer {}", issuer.token(1, json!({}))))];
+    let team = request("call_tool", json!(["team"]));
+    for (line, body) in [
+        ("POST /mcp", team.clone()),
+        ("POST /mcp", json!([team])),
+        ("POST /mcp/people", request("ping", json!({}))),
+    ] {
+        let refused = usual.connect().send(line, &weak, body.to_string());
+        ["error=\"insufficient_scope\"", "scope=\"hr\""]
+            .iter()
+            .for_each(|part| assert_has(refused.header("www-authenticate").unwrap(), part));
+    }
+    assert_eq!(
+        call(&usual, &issuer.token(1, json!({"scope": "hr"})), "team").result()["rows"],
+        json!([{"team": "ops"}])
+    );
+    call(&usual, &issuer.token(1, json!({"scope": "hr", "org": {}})), "team").assert_error(
+        400,
+        -32603,
+        "no claim `org.team`",
+    );
+}
+
+#[test]
+fn keys_rotate_and_unknown_ones_cannot_flood_the_issuer() {
+    let issuer = Issuer::start();
+    let (_dir, server) = issuer.serve("");
+    let status = |key| call(&server, &issuer.token(key, json!({})), "server_clock").status;
+    assert_eq!(status(1), 200);
+    *issuer.keys.lock().unwrap() = vec![2];
+    assert_eq!((status(2), status(1)), (200, 401));
+    assert!((10..60).all(|key| status(key) == 401));
+    assert!(issuer.mock.requests().len() < 10);
+}
+
+#[test]
+fn an_issuer_that_is_down_lets_nobody_in_and_locks_nobody_out() {
+    let issuer = Issuer::start();
+    let [(workspace, warm), (_dir, cold)] = ["", ""].map(|more| issuer.serve(more));
+    let status = |server, key| call(server, &issuer.token(key, json!({})), "server_clock").status;
+    assert_eq!(status(&warm, 1), 200);
+    issuer.keys.lock().unwrap().clear();
+    workspace.reload(&warm, |config| format!("# edited\n{config}"));
+    assert_eq!([status(&warm, 2), status(&warm, 1), status(&cold, 1)], [401, 200, 503]);
+    assert_has(workspace.run(&["check"]).stderr, "cannot fetch the issuer's keys");
+}
+
+#[test]
+fn a_socket_ends_with_its_token() {
+    let issuer = Issuer::start();
+    let (_dir, server) = issuer.serve("");
+    let token = format!("Bearer {}", issuer.token(1, json!({"exp": now() + 4})));
+    assert!(Client::socket(&server, "/ws", Some(&token), HANDSHAKE).next().is_null());
+}
