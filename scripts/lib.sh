@@ -56,10 +56,30 @@ make_venv() {
   "$tools/python/bin/pip" install -q "$@"
 }
 
-# Sets $binary to $TOOLBOOTH_BINARY, or else to a fresh debug build.
+# Puts Node.js and the programs of the pinned npm packages on the PATH. Node.js finds packages only
+# from a script's own path, so the scripts that import them are copied to $scratch.
+need_node_packages() {
+  local packages=(
+    @modelcontextprotocol/client@2.6.0
+    sdk-1.32@npm:@modelcontextprotocol/sdk@1.32.3
+    sdk-1.17@npm:@modelcontextprotocol/sdk@1.17.5
+    sdk-1.12@npm:@modelcontextprotocol/sdk@1.12.3
+    sdk-1.7@npm:@modelcontextprotocol/sdk@1.7.0
+    @modelcontextprotocol/inspector@2.19.0
+    @modelcontextprotocol/conformance@0.2.0-alpha.12
+    oidc-provider@9.16.1
+  )
+  need_conda node nodejs=24
+  once clients "${packages[*]}" npm install --silent --ignore-scripts --prefix "$tools/clients" "${packages[@]}"
+  PATH=$tools/clients/node_modules/.bin:$PATH
+  ln -s "$tools/clients/node_modules" "$scratch"
+  cp "$root"/scripts/interop/*.mjs "$scratch"
+}
+
+# Sets $binary to $TOOLBOOTH_BINARY, or else to a fresh debug build, with the examples beside it.
 need_binary() {
   binary=${TOOLBOOTH_BINARY:-${CARGO_TARGET_DIR:-$root/target}/debug/toolbooth}
-  [ -n "${TOOLBOOTH_BINARY:-}" ] || cargo build -q --locked --manifest-path "$root/Cargo.toml"
+  [ -n "${TOOLBOOTH_BINARY:-}" ] || cargo build -q --locked --bins --examples --manifest-path "$root/Cargo.toml"
 }
 
 # free_ports COUNT: prints that many unused loopback ports.

@@ -1,46 +1,24 @@
 // Searches and reads the manual with each TypeScript client. Arguments: URL BINARY.
 import assert from 'node:assert/strict';
+import { connect, current } from './connect.mjs';
 
 const [url, binary] = process.argv.slice(2);
-const current = '@modelcontextprotocol/client';
 const cases = [
-  { name: current, revision: '2026-07-28', options: { versionNegotiation: { mode: 'auto' } } },
+  { name: current, revision: '2026-07-28' },
   { name: current, revision: '2025-11-25' },
-  { name: 'sdk-1.32', revision: '2025-11-25' },
+  { name: 'sdk-1.32', revision: '2025-11-25', kinds: ['HTTP', 'stdio', 'WebSocket'] },
   { name: 'sdk-1.17', revision: '2025-06-18' },
   { name: 'sdk-1.12', revision: '2025-03-26' },
-  { name: 'sdk-1.7', revision: '2024-11-05', transports: ['stdio'] },
+  { name: 'sdk-1.7', revision: '2024-11-05', kinds: ['stdio'] },
 ];
 
-for (const { name, revision, options, transports = ['HTTP', 'stdio'] } of cases) {
-  for (const kind of transports) {
-    const load = (path, pathInCurrent = '') =>
-      import(name === current ? name + pathInCurrent : `${name}/client/${path}.js`);
-    const { Client } = await load('index');
-    const transport =
-      kind === 'HTTP'
-        ? new (await load('streamableHttp')).StreamableHTTPClientTransport(new URL(url))
-        : new (await load('stdio', '/stdio')).StdioClientTransport({ command: binary, args: ['stdio'], stderr: 'ignore' });
-    const client = new Client({ name: 'interop', version: '1' }, options);
-    const spoken = await connect(client, transport);
-    assert.equal(spoken, revision);
+for (const { name, revision, kinds = ['HTTP', 'stdio'] } of cases) {
+  for (const kind of kinds) {
+    const client = await connect({ name, revision, kind, url, binary });
     await searchAndRead(client, revision >= '2025-06-18');
     await client.close();
-    console.log(`ok    ${name} over ${kind}: ${spoken}`);
+    console.log(`ok    ${name} over ${kind}: ${revision}`);
   }
-}
-
-/** Returns the revision that was settled on. Older clients do not keep it, so listen in. */
-async function connect(client, transport) {
-  let settled;
-  const request = client.request.bind(client);
-  client.request = async (...args) => {
-    const result = await request(...args);
-    settled ??= result.protocolVersion;
-    return result;
-  };
-  await client.connect(transport);
-  return client.getNegotiatedProtocolVersion?.() ?? settled;
 }
 
 async function searchAndRead(client, structured) {
