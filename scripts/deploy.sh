@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Deploys to kubectl's current context: makes the key if there is none, applies the manifests, waits
-# for the rollout and runs the smoke script, through TOOLBOOTH_URL or else a port-forward.
+# Deploys to kubectl's current context: makes the key and the secret if they are missing, applies the
+# manifests, waits for the rollout and runs the smoke script, through TOOLBOOTH_URL or a port-forward.
 # Usage: deploy.sh IMAGE [KUSTOMIZATION]      The default is k8s/base.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
@@ -19,8 +19,15 @@ if [ -z "$(kube get namespace "$namespace" --ignore-not-found -o name)" ]; then
   kube create namespace "$namespace" --save-config
 fi
 if [ -z "$(kube get secret toolbooth --ignore-not-found -o name)" ]; then
-  head -c 32 /dev/urandom | od -An -vtx1 | tr -d ' \n' | kube create secret generic toolbooth --from-file=key=/dev/stdin
+  kube create secret generic toolbooth
 fi
+for field in key secret; do
+  value=$(kube get secret toolbooth -o "jsonpath={.data.$field}")
+  [ -z "$value" ] || continue
+  value=$(head -c 32 /dev/urandom | od -An -vtx1 | tr -d ' \n')
+  # By standard input, since other users can read a command line.
+  echo "{\"stringData\":{\"$field\":\"$value\"}}" | kube patch secret toolbooth --type merge --patch-file /dev/stdin
+done
 kube apply --warnings-as-errors -f "$manifests"
 kube rollout status deployment/toolbooth --timeout=6m
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Deploys the base and then the overlay to a real API server, with deploy.sh and warnings as errors.
-# No Pod runs: this script plays the kubelet, with a local process that has the Pod's config and key.
+# No Pod runs: this script plays the kubelet, with a local process that has the Pod's config and secrets.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,16 +11,29 @@ need_debian jq openssl
 need_binary
 start_control_plane
 kube() { kubectl --namespace toolbooth "$@"; }
-key() { kube get secret toolbooth -o 'go-template={{.data.key | base64decode}}'; }
+# secret NAME FIELD
+secret() { kube get secret "$1" -o json | jq -er --arg field "$2" '.data[$field] // empty | @base64d'; }
 pods() { kube get pods -o json | jq --arg image "$image" '[.items[] | select(.spec.containers[0].image == $image)]'; }
 is_admitted() { pods | jq -e 'length > 0'; }
+
+# Exports the variables that the Pod takes from Secrets, and no others.
+take_secrets() {
+  local variable name field value
+  unset TOOLBOOTH_KEY TOOLBOOTH_SECRET
+  while read -r variable name field; do
+    value=$(secret "$name" "$field") || fail "the Pod needs $field, which the Secret $name lacks"
+    export "$variable=$value"
+  done < <(pods | jq -r '.[0].spec.containers[0].env[] | select(.valueFrom) |
+    [.name, (.valueFrom.secretKeyRef | .name, .key)] | @tsv')
+}
 
 # Starts the server on the config that the Pod mounts, and expects each probe to succeed.
 run_pod() {
   local name path
   name=$(pods | jq -r '.[0].spec.volumes[] | select(.name == "config").configMap.name')
   kube get configmap "$name" -o json | jq -r '.data["toolbooth.toml"]' | sed "s|\"/git/|\"$scratch/git/|" >"$scratch/pod.toml"
-  TOOLBOOTH_KEY=$(key) TOOLBOOTH_CONFIG=$scratch/pod.toml start_server "$port"
+  take_secrets
+  TOOLBOOTH_CONFIG=$scratch/pod.toml start_server "$port"
   # The API server does not notice a probe that names a port which is not there.
   pods | jq -e '.[0].spec.containers[0] | [.ports[] | select(.containerPort == 8080).name] ==
     ([(.startupProbe, .readinessProbe, .livenessProbe).httpGet.port] | unique)' >/dev/null || fail "a probe names no port"
@@ -49,13 +62,57 @@ deploy() {
   echo "ok    $2: accepted, two Pods admitted, rolled out, smoke script passed"
 }
 
+# cancel_order PORT [REPLY]: prints the reply to a cancellation, which says yes to REPLY's question.
+cancel_order() {
+  jq -n --argjson reply "${2:-null}" '{jsonrpc: "2.0", id: 1, method: "tools/call", params: ({
+    name: "cancelOrder", arguments: {orderId: "ORD-1002"}, _meta: {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientCapabilities": {elicitation: {}}}} +
+    (($reply.result | values | {requestState, inputResponses: (.inputRequests | map_values({action: "accept"}))}) // {}))}' |
+    curl -sS --data-binary @- -H "Authorization: Bearer $TOOLBOOTH_KEY" -H 'MCP-Protocol-Version: 2026-07-28' \
+      -H 'Mcp-Method: tools/call' -H 'Mcp-Name: cancelOrder' "http://127.0.0.1:$1/mcp"
+}
+
+is_routed() {
+  kube get ingress toolbooth -o json | jq -e --arg path "$1/" '.spec.rules[0].http.paths |
+    any(.pathType != "Exact" and .backend.service == {name: "toolbooth", port: {name: "http"}} and
+      ((.path | rtrimstr("/")) as $prefix | $path | startswith($prefix + "/")))' >/dev/null
+}
+
 deploy registry.test/toolbooth:1 k8s
-first_key=$(key)
+first="$TOOLBOOTH_KEY $TOOLBOOTH_SECRET"
+[ "$TOOLBOOTH_KEY" != "$TOOLBOOTH_SECRET" ] || fail "whoever has the key could sign confirmations"
 mkdir -p "$scratch/git/sync/.worktrees/1"
 echo 'How to start' >"$scratch/git/sync/.worktrees/1/start.md"
 ln -s .worktrees/1 "$scratch/git/sync/current"
 deploy registry.test/toolbooth:2 k8s/overlays/production
-[ "$(key)" = "$first_key" ] || fail "the second deployment replaced the key"
+[ "$TOOLBOOTH_KEY $TOOLBOOTH_SECRET" = "$first" ] || fail "the second deployment replaced the key or the secret"
+
+kube patch secret toolbooth --type json -p '[{"op": "remove", "path": "/data/secret"}]' >/dev/null
+deploy registry.test/toolbooth:3 k8s/overlays/production
+[ "$TOOLBOOTH_KEY" = "${first% *}" ] || fail "adding the secret replaced the key"
+echo "ok    a Secret with only a key keeps it, and gains the secret"
+
+read -r one two stranger < <(free_ports 3)
+mkdir "$scratch/shop"
+cp "$root"/examples/orders/{toolbooth.toml,shop.sql} "$scratch/shop"
+start_server "$one" --config "$scratch/shop/toolbooth.toml"
+start_server "$two" --config "$scratch/shop/toolbooth.toml"
+TOOLBOOTH_SECRET=another start_server "$stranger" --config "$scratch/shop/toolbooth.toml"
+question=$(cancel_order "$one")
+[[ $(cancel_order "$stranger" "$question") == *'another TOOLBOOTH_SECRET'* ]] || fail "any secret will do"
+[[ $(cancel_order "$two" "$question") == *'"outcome":"DONE"'* ]] || fail "replicas do not share the secret"
+echo "ok    one replica takes the answer to another's question"
+
+for path in /mcp{,/toolset} /ws{,/toolset} /.well-known/oauth-protected-resource{,/mcp}; do
+  is_routed "$path" || fail "the Ingress does not route $path"
+done
+for path in /healthz /readyz /metrics; do
+  if is_routed "$path"; then fail "the Ingress exposes $path"; fi
+done
+hash=$(kube get ingress toolbooth -o json | jq -r '.metadata.annotations["nginx.ingress.kubernetes.io/upstream-hash-by"]')
+[[ $hash == \$http_mcp_session_id\$?* ]] || fail "the Ingress must hash on the session id and more, not on $hash"
+echo "ok    the Ingress routes what clients need and no more, and hashes on the session"
 
 await 30 kube wait --timeout 1s --for 'jsonpath={.status.currentHealthy}=2' poddisruptionbudget/toolbooth
 echo "ok    the disruption budget covers both Pods"

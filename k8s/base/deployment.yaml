@@ -54,6 +54,12 @@ spec:
                 secretKeyRef:
                   name: toolbooth
                   key: key
+            # Signs confirmations, so that one replica takes the answer to another's question.
+            - name: TOOLBOOTH_SECRET
+              valueFrom:
+                secretKeyRef:
+                  name: toolbooth
+                  key: secret
           ports:
             - name: http
               containerPort: 8080

@@ -1,4 +1,5 @@
-# Adds to the base's policy. In: from the Ingress controller. Out: DNS and HTTPS, for git-sync.
+# Adds to the base's policy. In: from the Ingress controller.
+# Out: DNS and HTTPS, for git-sync and for the keys of an OAuth issuer.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
