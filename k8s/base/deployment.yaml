@@ -60,6 +60,7 @@ spec:
                 secretKeyRef:
                   name: toolbooth
                   key: secret
+                  optional: true
           ports:
             - name: http
               containerPort: 8080

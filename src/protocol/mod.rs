@@ -24,7 +24,7 @@ use crate::rpc::{self, Id, Message, Payload, Request};
 pub use mcp::{HeaderSource, Headers};
 pub use peer::{Outgoing, Peer, STALL_TIME};
 pub use pipeline::CallError;
-pub use reply::{Reply, Status};
+pub use reply::{Refusal, Reply, Status};
 pub use service::{Limits, Service};
 pub use visit::Visit;
 

@@ -75,7 +75,7 @@ impl Refusal {
         Self(Status::Forbidden(needed.to_vec()), Error::new(rpc::code::INVALID_REQUEST, message))
     }
 
-    pub(super) fn busy(cause: &str) -> Self {
+    pub fn busy(cause: &str) -> Self {
         let error = Error::new(BUSY, format!("The server is busy: {cause}. Try again shortly."));
         Self(Status::Busy, error.with_data(json!({"retry_after": 1})))
     }

@@ -115,7 +115,7 @@ fn a_file_that_cannot_be_indexed_is_named_with_its_cause_and_cure() {
     let mut inflating = docx("<w:document/>");
     let directory = inflating.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     inflating[directory + 24..directory + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
-    let cases: [(&str, &[u8], &str); 11] = [
+    let cases: [(&str, &[u8], &str); 12] = [
         (
             "sjis.txt",
             b"badger\n\x90\xb8\x8eZ",
@@ -134,6 +134,7 @@ fn a_file_that_cannot_be_indexed_is_named_with_its_cause_and_cure() {
         ("scan.pdf", &fixture("scan.pdf"), "run OCR"),
         ("fake.docx", b"badger", "not a docx"),
         ("inflating.docx", &inflating, "unpacks to over 200.0 MiB"),
+        ("wordy.docx", &docx(&format!("<w:t>{}</w:t>", "a".repeat(17 << 20))), "16.0 MiB of text"),
         ("deep.html", &b"<q>".repeat(100_000), "converting it crashed"),
     ];
     let workspace = Workspace::new(&[

@@ -199,3 +199,20 @@ fn a_body_over_the_limit_is_refused_and_one_at_it_is_served() {
     chunked.response().assert_error(413, -32600, "too large");
     assert_eq!(server.post(padded(1 << 20)).status, 200);
 }
+
+#[test]
+fn stalled_large_bodies_are_bounded_in_number_and_small_ones_go_on() {
+    let (_dir, server) = bare_server();
+    let stalled = [(); 32].map(|()| {
+        let mut connection = server.connect();
+        connection
+            .write("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000\r\n\r\n{");
+        connection
+    });
+    let small = crate::support::request("list_tools", json!({})).to_string();
+    let large = small.clone() + &" ".repeat(20_000);
+    crate::support::eventually("a large body is refused", || server.post(&large).status == 503);
+    assert_eq!(server.post(small).status, 200);
+    drop(stalled);
+    crate::support::eventually("there is room again", || server.post(&large).status == 200);
+}

@@ -229,3 +229,34 @@ fn the_init_script_runs_once_and_a_failed_one_leaves_nothing() {
         assert_has(workspace.run(&["call", "count"]).stdout, r#"[{"n":3}]"#);
     }
 }
+
+#[test]
+fn a_query_that_was_quick_and_turns_slow_or_meets_a_lock_holds_up_no_other_call() {
+    let count = "with recursive n(i) as (select n from t union all select i + 1 from n where i <> :last) select count(*) as n from n";
+    let config = "[databases.d]\nsqlite = 'd.db'\ninit = 'd.sql'".to_owned()
+        + &sql_tool("count", count, &(param("last", "integer", "") + "returns = 'one'"));
+    let (workspace, server) =
+        configured(&config, &[("d.sql", "create table t (n); insert into t values (1)")]);
+    let count =
+        |last: u32| assert_eq!(server.call("count", json!({"last": last}))["row"]["n"], last);
+    let warm_up = || (0..50).for_each(|_| count(1));
+    warm_up();
+    count(100_000);
+    warm_up();
+    let lock = rusqlite::Connection::open(workspace.path("d.db")).unwrap();
+    lock.execute_batch("begin exclusive").unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| count(2));
+        server.await_metric("calls_in_flight 1");
+        drop(lock);
+    });
+    warm_up();
+    let mut endless = server.connect();
+    endless.start(
+        "POST /mcp",
+        &[],
+        crate::support::request("call_tool", json!(["count", {"last": 0}])).to_string(),
+    );
+    server.await_metric("calls_in_flight 1");
+    count(3);
+}

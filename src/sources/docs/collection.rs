@@ -78,6 +78,9 @@ impl Collection {
                 collection.is_late && all.iter().any(|other| other.published().is_some());
             let patience = if can_be_spared { longest.min(WAIT_FOR_LATE) } else { longest };
             snapshots.push(loop {
+                if collection.published.borrow().is_none() {
+                    report(all, cx);
+                }
                 match tokio::time::timeout(REPORT_EVERY.min(patience), collection.built()).await {
                     Ok(Some(snapshot)) => break Some(snapshot),
                     Ok(None) => {
@@ -86,7 +89,7 @@ impl Collection {
                             collection.name
                         )));
                     }
-                    Err(_) if started.elapsed() < patience => report(all, cx),
+                    Err(_) if started.elapsed() < patience => {}
                     Err(_) if can_be_spared => break None,
                     Err(_) => return Err(collection.under_way()),
                 }

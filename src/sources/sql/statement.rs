@@ -1,6 +1,7 @@
 //! A tool's SQL with numbered placeholders in place of its named parameters.
 
 use super::lexer::{self, Dialect, Kind, Token};
+use super::sqlite::Form;
 use crate::config::{Fault, Report, Text};
 use crate::declared;
 use crate::registry::{self, Spec};
@@ -12,6 +13,7 @@ pub struct Statement {
     pub sql: String,
     /// What each placeholder is bound to.
     pub slots: Vec<Slot>,
+    pub form: Form,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +65,7 @@ impl Statement {
             copied = token.span.end;
         }
         sql += &text[copied..tokens.last()?.span.end];
-        is_whole.then(|| Self { source: source.clone(), sql, slots })
+        is_whole.then(|| Self { source: source.clone(), sql, slots, form: Form::default() })
     }
 
     pub fn uses(&self, name: &str) -> bool {

@@ -1,8 +1,6 @@
 //! `/mcp`: the one handler behind both dialects.
 
-use std::time::Duration;
-
-use actix_web::http::header::{self, Header, HeaderName};
+use actix_web::http::header::HeaderName;
 use actix_web::http::{Method, StatusCode};
 use actix_web::{HttpRequest, HttpResponse, web};
 use futures_util::future::{Either, poll_immediate, ready};
@@ -10,15 +8,12 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::events::{self, Accepted};
-use super::{State, guard, respond};
+use super::{State, body, guard, respond};
 use crate::access::Pass;
-use crate::protocol::{Headers, Hub, Outgoing, Peer, Reply, Status};
+use crate::protocol::{Headers, Outgoing, Peer, Reply, Status};
 use crate::transport::duplex::OUTBOX;
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
-
-/// How long a client may take to send a body. actix by itself would wait for ever.
-pub const BODY_TIME: Duration = Duration::from_secs(10);
 
 /// One request that has been let in. It owns all that it needs, since it may outlive its client.
 struct Exchange {
@@ -37,7 +32,7 @@ type Ending = (Reply, [Option<(HeaderName, String)>; 2]);
 pub async fn handle(
     state: web::Data<State>,
     request: HttpRequest,
-    body: web::Payload,
+    payload: web::Payload,
 ) -> HttpResponse {
     let (hub, accepted) = (&state.hub, Accepted::by(&request));
     let pass = match guard::admit(hub, &request).await {
@@ -45,7 +40,7 @@ pub async fn handle(
         Err(denial) => return denial,
     };
     let body = match *request.method() {
-        Method::POST => match read_body(hub, &request, body).await {
+        Method::POST => match body::read(&state, &request, payload).await {
             Ok(body) => Some(body),
             Err(response) => return response,
         },
@@ -98,29 +93,5 @@ impl Exchange {
         };
         let session = peer.new_session_id().map(|id| (SESSION, id));
         (reply, [Some((guard::REQUEST_ID, trace.request_id.into_owned())), session])
-    }
-}
-
-/// Takes any content type, since `curl -d` claims a form. The Origin check keeps browsers out.
-async fn read_body(
-    hub: &Hub,
-    request: &HttpRequest,
-    body: web::Payload,
-) -> Result<web::Bytes, HttpResponse> {
-    let limit = hub.service().limits.message_bytes;
-    let too_large = || respond::reply(hub, hub.too_large());
-    if header::ContentLength::parse(request).is_ok_and(|length| *length > limit) {
-        return Err(too_large());
-    }
-    match tokio::time::timeout(BODY_TIME, body.to_bytes_limited(limit)).await {
-        Ok(Ok(Ok(bytes))) => Ok(bytes),
-        Ok(Ok(Err(error))) => {
-            Err(respond::refuse(StatusCode::BAD_REQUEST, &format!("cannot read the body: {error}")))
-        }
-        Ok(Err(_)) => Err(too_large()),
-        Err(_) => Err(respond::refuse(
-            StatusCode::REQUEST_TIMEOUT,
-            &format!("the body did not arrive within {} s", BODY_TIME.as_secs()),
-        )),
     }
 }

@@ -1,5 +1,7 @@
 //! The HTTP server and its routes.
 
+mod body;
+mod capacity;
 mod cors;
 mod endpoint;
 mod events;
@@ -21,7 +23,7 @@ use actix_web::{App, HttpResponse, HttpServer, web};
 use futures_util::TryFutureExt;
 use futures_util::future::{Either, ok};
 
-use crate::access::OAuth;
+use crate::access::{OAuth, Places};
 use crate::protocol::Hub;
 use shutdown::{Drain, Signals};
 
@@ -44,13 +46,23 @@ struct State {
     drain: Drain,
     /// A collection that a reload adds must not take every replica out of service at once.
     was_ready: AtomicBool,
+    /// Those that are still arriving.
+    large_bodies: Places,
 }
 
 /// Serves until the process is told to stop.
 pub async fn serve(hub: Arc<Hub>, options: Options) -> io::Result<()> {
     let signals = Signals::listen()?;
-    let longest_request = endpoint::BODY_TIME + hub.service().limits.budget.time;
-    let state = web::Data::new(State { hub, drain: Drain::default(), was_ready: false.into() });
+    if let Err(error) = capacity::limit_stalls(&options.listener) {
+        log::warn!("a client that never reads will not be timed out: {error}");
+    }
+    let longest_request = body::TIME + hub.service().limits.budget.time;
+    let state = web::Data::new(State {
+        hub,
+        drain: Drain::default(),
+        was_ready: false.into(),
+        large_bodies: Places::default(),
+    });
     let (for_app, for_connections) = (state.clone(), state.clone());
     let server = HttpServer::new(move || {
         let state = for_app.clone();
@@ -73,6 +85,7 @@ pub async fn serve(hub: Arc<Hub>, options: Options) -> io::Result<()> {
     })
     .on_connect(move |_, data| drop(data.insert(for_connections.drain.connection())))
     .workers(options.workers)
+    .max_connections(capacity::connections().div_ceil(options.workers))
     .tcp_nodelay(true)
     // So that a client who leaves is noticed while its call runs.
     .h1_allow_half_closed(false)

@@ -1,7 +1,7 @@
 //! A Word document's headings, paragraphs, tables and notes, as a reader sees them.
 
 use std::collections::HashMap;
-use std::io::{Cursor, Read};
+use std::io::{BufReader, Cursor, Read};
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
@@ -12,6 +12,8 @@ use super::{Block, Body, Converted};
 use crate::wording::size;
 
 const MOST_INFLATED: u64 = 200 << 20;
+/// Of that, what is held in memory: all the text of a part, or any one tag.
+const MOST_TEXT: u64 = 16 << 20;
 const DAMAGED: &str = "it is damaged, has a password, or is not a docx; save it again from Word";
 /// Deleted and moved text, readings above kanji, a drawing's second copy, and formatting as it was.
 const UNSEEN: [&str; 6] = ["del", "moveFrom", "rt", "Fallback", "pPrChange", "rPrChange"];
@@ -121,17 +123,31 @@ fn read(archive: &mut Archive, part: &str, mut take: impl FnMut(Item)) -> Result
         Err(ZipError::FileNotFound) => return Ok(false),
         file => file.map_err(|_| DAMAGED)?,
     };
+    let too_much = |what, limit| format!("it unpacks to over {}{what}; split it", size(limit));
     if file.size() > MOST_INFLATED {
-        return Err(format!("it unpacks to over {}; split it", size(MOST_INFLATED)));
+        return Err(too_much("", MOST_INFLATED));
     }
-    let xml = std::io::read_to_string(file.take(MOST_INFLATED)).map_err(|_| DAMAGED)?;
-    let mut reader = Reader::from_str(&xml);
+    let mut reader = Reader::from_reader(BufReader::new(file.take(MOST_INFLATED)).take(MOST_TEXT));
     reader.config_mut().expand_empty_elements = true;
+    let (mut buffer, mut room, mut unseen) = (Vec::new(), MOST_TEXT, 0_usize);
     loop {
-        match reader.read_event().map_err(|_| DAMAGED)? {
-            Event::Start(tag) if UNSEEN.contains(&tag.local_name().into_inner()) => {
-                reader.read_to_end(tag.name()).map_err(|_| DAMAGED)?;
+        buffer.clear();
+        reader.get_mut().set_limit(room);
+        let event = reader.read_event_into(&mut buffer);
+        if reader.get_ref().limit() == 0 {
+            return Err(too_much(" of text", MOST_TEXT));
+        }
+        let event = event.map_err(|_| DAMAGED)?;
+        if matches!(event, Event::Text(_) | Event::GeneralRef(_)) {
+            room = reader.get_ref().limit();
+        }
+        match event {
+            Event::Eof => return if unseen == 0 { Ok(true) } else { Err(DAMAGED.into()) },
+            Event::Start(tag) if unseen > 0 || UNSEEN.contains(&tag.local_name().into_inner()) => {
+                unseen += 1
             }
+            Event::End(_) if unseen > 0 => unseen -= 1,
+            _ if unseen > 0 => {}
             Event::Start(tag) => take(Item::Open(tag.local_name().into_inner(), &tag)),
             Event::End(tag) => take(Item::Close(tag.local_name().into_inner())),
             Event::Text(text) => take(Item::Text(&text)),
@@ -140,7 +156,7 @@ fn read(archive: &mut Archive, part: &str, mut take: impl FnMut(Item)) -> Result
                     &quick_xml::escape::unescape(&format!("&{};", &*name)).map_err(|_| DAMAGED)?,
                 ));
             }
-            Event::Eof => return Ok(true),
+
             _ => {}
         }
     }

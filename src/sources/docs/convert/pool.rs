@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::process::Worker;
 use super::{Converted, Rich, convert};
+use crate::lock::lock;
 use crate::sources::docs::index::Skip;
 
 const MOST_IN_BACKGROUND: usize = 2;
@@ -38,19 +39,19 @@ impl Converters {
 
     /// Ends the idle children, and forgets the results of files that have changed or gone since.
     pub fn end_round(&self) {
-        locked(&self.idle).clear();
-        locked(&self.background)
+        lock(&self.idle).clear();
+        lock(&self.background)
             .retain(|_, (job, is_wanted)| std::mem::take(is_wanted) || !job.is_finished());
     }
 
     pub fn has_finished_one(&self) -> bool {
-        locked(&self.background).values().any(|(job, _)| job.is_finished())
+        lock(&self.background).values().any(|(job, _)| job.is_finished())
     }
 
     pub fn convert(&self, kind: Rich, bytes: &[u8]) -> Result<Converted, Skip> {
         let Some(deadline) = self.deadline else { return self.work(kind, bytes)() };
         let digest = Sha256::digest(bytes).to_vec();
-        let mut background = locked(&self.background);
+        let mut background = lock(&self.background);
         let (earlier, is_full) =
             (background.remove(&digest), background.len() >= MOST_IN_BACKGROUND);
         drop(background);
@@ -70,7 +71,7 @@ impl Converters {
         if is_done {
             return job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        locked(&self.background).insert(digest, (job, true));
+        lock(&self.background).insert(digest, (job, true));
         Err(Skip::NotYet)
     }
 
@@ -78,16 +79,12 @@ impl Converters {
         let (program, idle, bytes) = (self.program.clone(), self.idle.clone(), bytes.to_vec());
         move || {
             let Some(program) = program else { return Ok(convert(kind, bytes)?) };
-            let worker = locked(&idle).pop();
+            let worker = lock(&idle).pop();
             let mut worker =
                 worker.map_or_else(|| Worker::start(&program), Ok).map_err(Skip::ForNow)?;
             let result = worker.convert(kind, &bytes).map_err(Skip::ForNow)?;
-            locked(&idle).push(worker);
+            lock(&idle).push(worker);
             Ok(result?)
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }

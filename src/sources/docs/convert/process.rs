@@ -35,12 +35,12 @@ impl Worker {
     ) -> Result<Result<Converted, String>, String> {
         self.ask(kind, bytes).map_err(|_| {
             let seconds = TIME_LIMIT.as_secs();
-            format!("converting it crashed, or took over {seconds} s or 1 GiB; export it again, or split it")
+            format!("converting it crashed, or took over {seconds} s or too much memory; export it again, or split it")
         })
     }
 
     fn spawn(mut command: Command) -> io::Result<Self> {
-        command.arg("convert").env_remove("TOOLBOOTH_KEY");
+        command.arg("convert").env_remove("TOOLBOOTH_KEY").env_remove("TOOLBOOTH_SECRET");
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (input, output) =
@@ -86,10 +86,23 @@ pub fn serve() -> io::Result<()> {
     Ok(())
 }
 
+/// In a container, the kernel would answer a parser's appetite by killing the server too.
+#[cfg(target_os = "linux")]
+fn memory_limit() -> u64 {
+    let of_container = ["memory.max", "memory/memory.limit_in_bytes"].iter().filter_map(|file| {
+        std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(file))
+            .ok()?
+            .trim()
+            .parse::<u64>()
+            .ok()
+    });
+    of_container.map(|bytes| bytes / 2).fold(MEMORY_LIMIT, u64::min)
+}
+
 fn limit_memory() {
     #[cfg(target_os = "linux")]
     for (resource, limit) in
-        [(rustix::process::Resource::Data, MEMORY_LIMIT), (rustix::process::Resource::Core, 0)]
+        [(rustix::process::Resource::Data, memory_limit()), (rustix::process::Resource::Core, 0)]
     {
         // This fails only where a lower limit is in force already.
         let _ = rustix::process::setrlimit(

@@ -1,18 +1,14 @@
 //! What is done with a connection, whether it reads or writes.
 
 use std::path::Path;
-use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, Error, OpenFlags, Params, params_from_iter};
 
 use crate::declared::Rows;
-use crate::registry::{Arguments, Context};
+use crate::registry::Arguments;
 use crate::sources::sql::values::{self, Declared};
 use crate::sources::sql::{Read, Statement, repeated};
-
-/// How long work that belongs to no call waits for a lock.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn open(address: &Path, mode: OpenFlags) -> rusqlite::Result<Connection> {
     let flags = mode | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -30,28 +26,10 @@ pub fn refresh(connection: &Connection) -> rusqlite::Result<()> {
     connection.query_row("select count(*) from sqlite_schema", [], |_| Ok(()))
 }
 
-/// Runs `work` so that it computes, and waits for locks, only while the call may proceed.
-pub fn for_call<T>(
-    connection: &mut Connection,
-    cx: &Context,
-    work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
-) -> rusqlite::Result<T> {
-    let (computing, waiting) = (cx.clone(), cx.clone());
-    connection.progress_handler(5000, Some(move || computing.proceed().is_err()))?;
-    connection.busy_handler(Some(move |tries: i32| {
-        std::thread::sleep(Duration::from_millis(tries.clamp(1, 20) as u64));
-        waiting.proceed().is_ok()
-    }))?;
-    let result = work(connection);
-    connection.progress_handler(0, None::<fn() -> bool>)?;
-    connection.busy_handler(None::<fn(i32) -> bool>)?;
-    connection.busy_timeout(PATIENCE).and(result)
-}
-
 /// `None` if the lookup found nothing. `computed` is what a column with no declared type holds.
 pub fn read(
     connection: &Connection,
-    mut read: Read,
+    read: &Read,
     computed: Declared,
 ) -> rusqlite::Result<Option<Rows>> {
     let prepare = |statement: &Statement| {
@@ -70,13 +48,9 @@ pub fn read(
     {
         return Ok(None);
     }
-    let mut prepared = prepare(&read.statement)?;
-    gather(
-        &mut prepared.query(bound(&read.statement, &read.arguments))?,
-        &mut read.rows,
-        computed,
-    )?;
-    Ok(Some(read.rows))
+    let (mut prepared, mut rows) = (prepare(&read.statement)?, read.rows.clone());
+    gather(&mut prepared.query(bound(&read.statement, &read.arguments))?, &mut rows, computed)?;
+    Ok(Some(rows))
 }
 
 pub fn bound(statement: &Statement, arguments: &Arguments) -> impl Params {

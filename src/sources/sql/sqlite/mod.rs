@@ -2,6 +2,7 @@
 
 mod connection;
 mod errors;
+mod lane;
 mod readers;
 mod writer;
 
@@ -19,6 +20,8 @@ use crate::lock::lock;
 use crate::registry::{Answer, Context, Output, Pending, ToolError};
 
 pub use errors::words;
+pub use lane::Form;
+use lane::Lane;
 pub use readers::Readers;
 
 /// Connections are kept with the file that they have open, since another may be moved into its place.
@@ -120,11 +123,17 @@ impl Database for File {
     }
 
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {
+        if read.statement.form.is_quick()
+            && let Some(found) =
+                self.readers().ok().and_then(|readers| readers.read_at_once(&read, cx))
+        {
+            return Box::pin(async { Ok(found) });
+        }
         let context = cx.clone();
         Box::pin(cx.blocking(move || {
             self.readers()
                 .map_err(|cause| unavailable(&self.name, cause))?
-                .read(&self.name, read, &context)
+                .read(&self.name, &read, &context)
         }))
     }
 

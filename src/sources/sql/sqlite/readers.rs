@@ -2,18 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{connection, errors};
+use super::{Lane, connection, errors};
 use crate::declared::Rows;
 use crate::lock::lock;
-use crate::registry::{Context, ToolError};
+use crate::registry::{Context, ToolError, json_len};
 use crate::sources::sql::values::Declared;
 use crate::sources::sql::{Read, Statement, Trouble};
 
 const MOST_IDLE: usize = 8;
+/// With more, a single step of a quick query could be slow.
+const QUICK_ARGUMENT_BYTES: usize = 1024;
 /// What FTS5 and the `pragma_…` tables ask for.
 const READING_PRAGMAS: [&str; 6] =
     ["data_version", "table_info", "table_xinfo", "table_list", "index_list", "foreign_key_list"];
@@ -43,13 +46,33 @@ impl Readers {
         described.map_err(|error| errors::trouble(&error))?.ok_or(Trouble::Writes)
     }
 
-    pub fn read(&self, name: &str, read: Read, cx: &Context) -> Result<Option<Rows>, ToolError> {
-        let run = |connection: &mut Connection| {
-            connection::for_call(connection, cx, |connection| {
-                connection::read(connection, read, self.computed)
-            })
-        };
-        self.with(run).map_err(|error| errors::tool_error(name, error, cx))
+    /// Blocks.
+    pub fn read(&self, name: &str, read: &Read, cx: &Context) -> Result<Option<Rows>, ToolError> {
+        self.with(|connection| self.run(connection, read, Lane::Thread, cx))
+            .map_err(|error| errors::tool_error(name, error, cx))
+    }
+
+    /// Does not block. `None` if the read has to go to a thread after all.
+    pub fn read_at_once(&self, read: &Read, cx: &Context) -> Option<Option<Rows>> {
+        (json_len(read.arguments.as_map()) <= QUICK_ARGUMENT_BYTES).then_some(())?;
+        let mut connection = lock(&self.idle).pop()?;
+        let result = self.run(&mut connection, read, Lane::Worker, cx);
+        self.keep(connection);
+        result.ok()
+    }
+
+    fn run(
+        &self,
+        connection: &mut Connection,
+        read: &Read,
+        lane: Lane,
+        cx: &Context,
+    ) -> rusqlite::Result<Option<Rows>> {
+        let started = Instant::now();
+        let result = lane
+            .run(connection, cx, |connection| connection::read(connection, read, self.computed));
+        read.statement.form.note(if result.is_ok() { started.elapsed() } else { Duration::MAX });
+        result
     }
 
     pub(super) fn with<T>(
@@ -59,11 +82,15 @@ impl Readers {
         let idle = lock(&self.idle).pop();
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
         let result = work(&mut connection)?;
+        self.keep(connection);
+        Ok(result)
+    }
+
+    fn keep(&self, connection: Connection) {
         let mut idle = lock(&self.idle);
         if idle.len() < MOST_IDLE {
             idle.push(connection);
         }
-        Ok(result)
     }
 
     fn connect(&self) -> rusqlite::Result<Connection> {

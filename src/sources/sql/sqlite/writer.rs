@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{connection, errors};
+use super::{Lane, connection, errors};
 use crate::registry::{Output, ToolError};
 use crate::sources::sql::Write;
 use crate::sources::sql::values::Declared;
@@ -22,7 +22,7 @@ pub fn write(
     connection: &mut Connection,
     write: &Write,
 ) -> rusqlite::Result<Result<Output, ToolError>> {
-    connection::for_call(connection, &write.cx, |connection| {
+    Lane::Thread.run(connection, &write.cx, |connection| {
         // With the lock from the start, what the lookup finds stays true. A drop rolls it back.
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let output = match steps(&transaction, write)? {
@@ -40,7 +40,7 @@ pub fn write(
 }
 
 fn steps(connection: &Connection, write: &Write) -> rusqlite::Result<Result<Output, ToolError>> {
-    let found = write.lookup().map(|lookup| connection::read(connection, lookup, Declared::Other));
+    let found = write.lookup().map(|lookup| connection::read(connection, &lookup, Declared::Other));
     let row = match write.admit(found.transpose()?.flatten()) {
         Ok(ControlFlow::Continue(row)) => row,
         Ok(ControlFlow::Break(output)) => return Ok(Ok(output)),

@@ -176,13 +176,20 @@ impl Database for Tables {
     }
 
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {
+        if read.statement.form.is_quick()
+            && let Ok(tables) = self.tables.try_read()
+            && tables.iter().all(Loaded::is_current)
+            && let Some(found) = self.readers.read_at_once(&read, cx)
+        {
+            return Box::pin(async { Ok(found) });
+        }
         let context = cx.clone();
-        let statements: Vec<_> = read.lookup.iter().chain([&read.statement]).cloned().collect();
+
         Box::pin(cx.blocking(move || {
             self.with_current(|tables| {
-                self.readers.read(&self.name, read, &context).map_err(|error| {
-                    let Some(fault) = statements.iter().find_map(|sql| obstacle(tables, sql))
-                    else {
+                self.readers.read(&self.name, &read, &context).map_err(|error| {
+                    let mut statements = read.lookup.iter().chain([&read.statement]);
+                    let Some(fault) = statements.find_map(|sql| obstacle(tables, sql)) else {
                         return error;
                     };
                     ToolError::failed(format!(

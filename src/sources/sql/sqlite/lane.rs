@@ -1,0 +1,90 @@
+//! Where a query runs. SQLite computes in this process, so a quick query is cheapest on the worker
+//! itself, and slow ones must not take every core from the workers.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+
+use crate::registry::Context;
+
+/// The longest that a query may hold up its worker.
+const QUICK: Duration = Duration::from_millis(1);
+/// How many quick runs in a row it takes to be trusted with the worker.
+const STREAK: u8 = 8;
+/// How long a slow query computes before it lets another have its core.
+const TURN: Duration = Duration::from_millis(10);
+/// How long work that belongs to no call waits for a lock.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+static CORES: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    /// It waits for nothing, and is interrupted if it is not quick after all.
+    Worker,
+    /// It computes, and waits for locks, for as long as its call may proceed.
+    Thread,
+}
+
+/// How a statement has fared lately.
+#[derive(Debug, Default)]
+pub struct Form(AtomicU8);
+
+impl Form {
+    pub fn is_quick(&self) -> bool {
+        self.0.load(Relaxed) >= STREAK
+    }
+
+    pub fn note(&self, time: Duration) {
+        let streak = if time < QUICK { self.0.load(Relaxed).min(STREAK) + 1 } else { 0 };
+        self.0.store(streak, Relaxed);
+    }
+}
+
+impl Lane {
+    pub fn run<T>(
+        self,
+        connection: &mut Connection,
+        cx: &Context,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        match self {
+            Self::Worker => {
+                let started = Instant::now();
+                connection.progress_handler(200, Some(move || started.elapsed() > QUICK))?;
+                connection.busy_timeout(Duration::ZERO)?;
+            }
+            Self::Thread => {
+                connection.progress_handler(5000, Some(taking_turns(cx.clone())))?;
+                let cx = cx.clone();
+                connection.busy_handler(Some(move |tries: i32| {
+                    std::thread::sleep(Duration::from_millis(tries.clamp(1, 20) as u64));
+                    cx.proceed().is_ok()
+                }))?;
+            }
+        }
+        let result = work(connection);
+        connection.progress_handler(0, None::<fn() -> bool>)?;
+        connection.busy_handler(None::<fn(i32) -> bool>)?;
+        connection.busy_timeout(PATIENCE).and(result)
+    }
+}
+
+/// A query's first turn is free. After that, only as many compute at once as there are cores. The
+/// handler returns whether to stop.
+fn taking_turns(cx: Context) -> impl FnMut() -> bool {
+    let (mut since, mut core) = (Instant::now(), None);
+    move || {
+        if since.elapsed() > TURN {
+            core.take();
+            core = Handle::current().block_on(cx.within(CORES.acquire())).ok();
+            since = Instant::now();
+        }
+        cx.proceed().is_err()
+    }
+}

@@ -1,0 +1,62 @@
+//! Reading a request's body, within limits of size, time and memory.
+
+use std::time::Duration;
+
+use actix_web::http::StatusCode;
+use actix_web::http::header::{ContentLength, Header};
+use actix_web::web::{Bytes, Payload};
+use actix_web::{HttpRequest, HttpResponse};
+use futures_util::StreamExt;
+
+use super::{State, respond};
+use crate::protocol::Refusal;
+
+/// How long a client may take to send a body. actix by itself would wait for ever.
+pub const TIME: Duration = Duration::from_secs(10);
+/// Only so many bodies of more than `LARGE` bytes are read at once, so that stalled ones cannot fill
+/// the memory.
+const MOST_LARGE: usize = 32;
+const LARGE: usize = 16 << 10;
+
+/// Takes any content type, since `curl -d` claims a form. The Origin check keeps browsers out.
+pub async fn read(
+    state: &State,
+    request: &HttpRequest,
+    mut payload: Payload,
+) -> Result<Bytes, HttpResponse> {
+    let (hub, mut place) = (&state.hub, None);
+    let limit = hub.service().limits.message_bytes;
+    let mut admit = |bytes: usize| {
+        if bytes > limit {
+            return Err(respond::reply(hub, hub.too_large()));
+        }
+        if bytes > LARGE && place.is_none() {
+            let busy = || Refusal::busy(&format!("{MOST_LARGE} large bodies are arriving"));
+            place = Some(
+                state
+                    .large_bodies
+                    .take(MOST_LARGE)
+                    .ok_or_else(|| respond::reply(hub, busy().into()))?,
+            );
+        }
+        Ok(())
+    };
+    admit(ContentLength::parse(request).map_or(0, |length| *length))?;
+    let read = async {
+        let mut body = Vec::new();
+        while let Some(chunk) = payload.next().await {
+            let chunk = chunk.map_err(|error| {
+                respond::refuse(StatusCode::BAD_REQUEST, &format!("cannot read the body: {error}"))
+            })?;
+            admit(body.len() + chunk.len())?;
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body.into())
+    };
+    tokio::time::timeout(TIME, read).await.unwrap_or_else(|_| {
+        Err(respond::refuse(
+            StatusCode::REQUEST_TIMEOUT,
+            &format!("the body did not arrive within {} s", TIME.as_secs()),
+        ))
+    })
+}
