@@ -6,8 +6,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from harness import RELEASE_BINARY, serving
-from search_speed import memory
+from harness import RELEASE_BINARY, memory, serving
 
 SIZE = 100_000_000
 CONFIG = """
@@ -31,7 +30,7 @@ def main() -> None:
         with serving(binary, ["--config", f"{folder}/toolbooth.toml"], {}) as server:
             if server.call("total")["row"]["total"] != total:
                 raise RuntimeError("the sum is wrong")
-            ratio = memory(server, "VmHWM") * 1e6 / SIZE
+            ratio = memory(server.pid, "VmHWM") * 1e6 / SIZE
             print(f"ready in {server.seconds_to_ready:.1f} s; peak memory {ratio:.2f}x the file")
 
 

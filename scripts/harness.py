@@ -36,12 +36,10 @@ class Server:
 @contextmanager
 def serving(binary: Path, arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[Server]:
     """A server that is ready, and is stopped afterwards."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("TOOLBOOTH_")}
+    port = free_port()
     command = [str(binary), "serve", "--listen", f"127.0.0.1:{port}", *arguments]
     started = time.monotonic()
-    with subprocess.Popen(command, env={**inherited, "RUST_LOG": "error", **env}) as process:
+    with subprocess.Popen(command, env=environment({"RUST_LOG": "error", **env})) as process:
         try:
             connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
             while not is_ready(connection):
@@ -62,3 +60,26 @@ def is_ready(connection: http.client.HTTPConnection) -> bool:
         connection.close()
         return False
     return response.status == 200
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
+
+
+def environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """Our own environment, with `settings` in place of any that toolbooth would read from it."""
+    ours = ("TOOLBOOTH_", "RUST_LOG")
+    return {**{k: v for k, v in os.environ.items() if not k.startswith(ours)}, **settings}
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time so far, of all threads."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def memory(pid: int, field: str) -> float:
+    """A field of the process's status, such as VmRSS, in MB."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6

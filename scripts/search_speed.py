@@ -7,13 +7,12 @@ removed again, to time how soon a change shows. Linux only.
 
 import argparse
 import json
-import os
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
-from harness import RELEASE_BINARY, Server, serving
+from harness import RELEASE_BINARY, Server, cpu_seconds, memory, serving
 
 ROUNDS = 5
 SEARCHES = 1000
@@ -45,18 +44,18 @@ def measure(binary: Path, folder: Path, queries: list[str]) -> dict[str, float]:
         arguments = ["--docs", str(folder), "--cache-dir", cache]
         with serving(binary, arguments, {}) as server:
             figures["First start to ready, s"] = server.seconds_to_ready
-            figures["Peak memory, first start, MB"] = memory(server, "VmHWM")
+            figures["Peak memory, first start, MB"] = memory(server.pid, "VmHWM")
         with serving(binary, arguments, {}) as server:
             figures["Second start to ready, s"] = server.seconds_to_ready
             figures["A new file shows after, s"] = freshness(server, folder)
             figures |= searches(server, queries)
-            figures["Memory, second start, MB"] = memory(server, "VmRSS")
+            figures["Memory, second start, MB"] = memory(server.pid, "VmRSS")
     return figures
 
 
 def searches(server: Server, queries: list[str]) -> dict[str, float]:
     times, sizes = [], []
-    cpu_before = cpu_seconds(server)
+    cpu_before = cpu_seconds(server.pid)
     for number in range(SEARCHES):
         started = time.perf_counter()
         result = server.call("docs_search", keyword=queries[number % len(queries)])
@@ -65,7 +64,7 @@ def searches(server: Server, queries: list[str]) -> dict[str, float]:
         if not result["hits"] or not all(hit["snippet"] for hit in result["hits"]):
             raise RuntimeError(f"not a real answer: {result}")
     return {
-        "Server CPU per search, ms": (cpu_seconds(server) - cpu_before) / SEARCHES * 1000,
+        "Server CPU per search, ms": (cpu_seconds(server.pid) - cpu_before) / SEARCHES * 1000,
         "p95 of a search, ms": statistics.quantiles(times, n=20)[-1] * 1000,
         "Largest answer, KB": max(sizes) / 1000,
     }
@@ -84,16 +83,6 @@ def freshness(server: Server, folder: Path) -> float:
         waited = time.monotonic() - started
     time.sleep(1)
     return waited
-
-
-def cpu_seconds(server: Server) -> float:
-    fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def memory(server: Server, field: str) -> float:
-    status = Path(f"/proc/{server.pid}/status").read_text()
-    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 if __name__ == "__main__":
