@@ -1,0 +1,1 @@
+"""The driver of `scripts/bench.sh`, which installs what it needs."""
