@@ -46,7 +46,7 @@ need_conda() {
 
 # Puts the Python client and the Python linters on the PATH.
 need_python() {
-  local packages=(mcp==2.4.1 'ruff==0.14.*' 'mypy==1.18.*')
+  local packages=(mcp==2.4.1 'jsonschema==4.*' 'types-jsonschema==4.*' 'ruff==0.14.*' 'mypy==1.18.*')
   once python "${packages[*]}" make_venv "${packages[@]}"
   PATH=$tools/python/bin:$PATH
 }

@@ -45,6 +45,10 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     known.into_iter().filter_map(distance).min().map(|(_, name)| name)
 }
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A size in the unit that a person would use.
 pub fn size(bytes: u64) -> String {
     match bytes {

@@ -3,6 +3,8 @@
 import select
 from contextlib import ExitStack, suppress
 
+from harness import memory
+
 from .support import (
     LEDGER,
     Rig,
@@ -11,7 +13,6 @@ from .support import (
     descriptors,
     eventually,
     head,
-    megabytes,
     message,
     post,
     require,
@@ -47,7 +48,7 @@ def stalls(rig: Rig) -> str:
         require(held > 5000, f"only {held} connections were open at once")
         slowest = slowest_ms(lambda: "utc" in call(server, "server_clock"), 200)
         seconds = eventually("all are closed", lambda: descriptors(server) <= before + 2, 70)
-        peak = megabytes(server, "VmHWM")
+        peak = memory(server.pid, "VmHWM")
         require(peak < 256, f"it took {peak:.0f} MB")
     return (
         f"{held} connections, all closed within {seconds:.0f} s; "
@@ -68,7 +69,7 @@ def overload(rig: Rig) -> str:
         health = slowest_ms(lambda: post(server, b"", "/healthz")[0] == 200, 200)
         clock = slowest_ms(lambda: "utc" in call(server, "server_clock"), 200)
         query = slowest_ms(lambda: "row" in call(server, "entries"), 200)
-        peak = megabytes(server, "VmHWM")
+        peak = memory(server.pid, "VmHWM")
         require(peak < 256, f"it took {peak:.0f} MB")
         clients.close()
         eventually("the work stops", lambda: "in_flight 0" in post(server, b"", "/metrics")[1], 10)

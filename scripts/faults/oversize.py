@@ -5,7 +5,7 @@ import resource
 import zipfile
 from functools import partial
 
-from harness import Server
+from harness import Server, memory
 
 from .support import (
     Rig,
@@ -13,7 +13,6 @@ from .support import (
     call,
     eventually,
     head,
-    megabytes,
     message,
     post,
     require,
@@ -49,7 +48,7 @@ def oversize(rig: Rig) -> str:
             read = message("call_tool", ["docs_read", {"uri": f"{mebibytes}.docx"}])
             eventually("it is skipped", partial(is_refused, server, read, "it unpacks to over"), 10)
         require(call(server, "docs_search", keyword="walrus")["matches"] == 1, "search is broken")
-        return f"slowest refusal {max(times):.0f} ms; peak {megabytes(server, 'VmHWM'):.0f} MB"
+        return f"slowest refusal {max(times):.0f} ms; peak {memory(server.pid, 'VmHWM'):.0f} MB"
 
 
 def is_refused(server: Server, body: bytes, cause: str) -> bool:

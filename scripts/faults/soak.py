@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Server
+from harness import Server, memory
 
-from .support import LEDGER, Rig, begin, call, descriptors, megabytes, message, post, require
+from .support import LEDGER, Rig, begin, call, descriptors, message, post, require
 
 
 def config(edition: int) -> str:
@@ -51,7 +51,7 @@ def soak(rig: Rig) -> str:
                 restarts += 1
                 (rig.folder / "audit.jsonl").unlink()
             time.sleep(1)
-            samples.append((megabytes(server), descriptors(server)))
+            samples.append((memory(server.pid, "VmRSS"), descriptors(server)))
         rounds = sum(load.result() for load in loads)
         require(call(server, "twice", n=2)["row"] == {"n": 4}, "PostgreSQL is not back")
     fifth = len(samples) // 5

@@ -108,10 +108,5 @@ def slowest_ms(action: Callable[[], object], times: int = 1) -> float:
     return slowest * 1000
 
 
-def megabytes(server: Server, field: str = "VmRSS") -> float:
-    status = Path(f"/proc/{server.pid}/status").read_text()
-    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
-
-
 def descriptors(server: Server) -> int:
     return len(os.listdir(f"/proc/{server.pid}/fd"))

@@ -63,9 +63,9 @@ impl Assembly {
                 .chain(config.prompts.iter().map(|(name, _)| name));
             let place = declared
                 .filter(|declared| *declared.get_ref() == name)
-                .map(toml::Spanned::span)
+                .map(config::Spanned::span)
                 .next();
-            let place = toml::Spanned::new(place.unwrap_or_default(), ());
+            let place = config::Spanned::new(place.unwrap_or_default(), ());
             report.add(Fault::at(
                 &place,
                 format!("the program adds `{name}`, and that name is taken"),

@@ -19,6 +19,7 @@ use crate::observe::{ProgressLine, Trace};
 use crate::protocol::{CallError, Hub, Peer};
 use crate::registry::{Caller, Output, Registry, Terms};
 use crate::transport::{http, stdio};
+use crate::wording::counted;
 use assembly::Assembly;
 
 pub use crate::observe::start_logging;
@@ -113,6 +114,7 @@ impl Booth {
         };
         self.hub.publish(parts.assembly.service(&parts.own, &parts.door).0);
         drop(parts);
+        log::info!("{}", self.summary());
         let _progress = show_progress(&self.hub);
         Ok(block_on(http::serve(self.hub.clone(), options))?)
     }
@@ -121,6 +123,7 @@ impl Booth {
     pub fn serve_stdio(&self, toolset: Option<&str>) -> anyhow::Result<()> {
         let peer = Peer::new(Pass::of_process(Caller::local()), toolset);
         self.hub.visit(&peer).map_err(|refusal| config::Error::new(refusal.1.message))?;
+        log::info!("{}", self.summary());
         let _progress = show_progress(&self.hub);
         Ok(block_on(stdio::serve(&self.hub, peer))?)
     }
@@ -131,6 +134,26 @@ impl Booth {
             (Peer::new(Pass::of_process(Caller::local()), None), message.to_string());
         let reply = block_on(self.hub.dispatch(message.as_bytes(), &peer, &Trace::default()));
         serde_json::from_slice(&reply.body).unwrap_or_default()
+    }
+
+    /// What is being served, for the log.
+    fn summary(&self) -> String {
+        let (service, file) = (self.hub.service(), lock(&self.parts).assembly.config.file.clone());
+        let registry = &service.registry;
+        let writes = registry.specs().filter(|spec| spec.writes.is_some()).count();
+        let mut parts =
+            vec![format!("{} ({writes} writing)", counted(registry.tools().count(), "tool"))];
+        let counts = [(registry.prompts().count(), "prompt"), (service.toolsets.len(), "toolset")];
+        parts.extend(
+            counts
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun)),
+        );
+        parts.extend(registry.indexes().map(|index| format!("the collection {}", index.name())));
+        let origin =
+            file.map_or("with no config".into(), |file| format!("from {}", file.display()));
+        format!("serving {} {origin}", parts.join(", "))
     }
 
     /// One call by the local user.

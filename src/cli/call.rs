@@ -11,7 +11,6 @@ use crate::app::{self, Booth};
 use crate::config;
 use crate::protocol::CallError;
 use crate::registry::{ErrorKind, Output, Question, Registry, Response, Terms, ToolError};
-use crate::wording::escaped;
 
 #[derive(Args)]
 #[command(after_help = "Example: toolbooth call docs_search keyword='reset a password' limit=3")]
@@ -80,7 +79,7 @@ async fn converse(
 }
 
 fn ask(question: &Question) -> io::Result<Response> {
-    eprint!("{} [y/N] ", escaped(&question.message, &['\n']));
+    render::remark(&format!("{} [y/N] ", question.message));
     let line = io::stdin().lines().next().transpose()?;
     Ok(match line.map(|line| line.trim().to_lowercase()).as_deref() {
         Some("y" | "yes") => Response::Accepted(Map::new()),

@@ -5,18 +5,17 @@ use anyhow::ensure;
 use super::{Sources, render};
 use crate::app::{self, Findings};
 use crate::config::{self, Severity};
-use crate::wording::escaped;
+use crate::wording::{counted, escaped};
 
 pub fn run(sources: &Sources) -> anyhow::Result<()> {
     let findings = app::check(sources.load()?)?;
     render::print(&escaped(&summary(&findings), &['\n']))?;
     let report = &findings.report;
     if report.count(Severity::Warning) > 0 {
-        eprintln!("\n{}\n", report.render(Severity::Warning));
+        render::remark(&format!("\n{}\n\n", report.render(Severity::Warning)));
     }
     let faults = report.count(Severity::Outage);
-    let verdict =
-        format!("the check found {faults} {}", if faults == 1 { "fault" } else { "faults" });
+    let verdict = format!("the check found {}", counted(faults, "fault"));
     ensure!(report.count(Severity::Mistake) == 0, config::Error::new(verdict));
     ensure!(faults == 0, verdict);
     Ok(render::print("\nok\n")?)

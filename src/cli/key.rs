@@ -26,7 +26,9 @@ impl Key {
         let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         let name = if is_bare { name } else { format!("\"{name}\"") };
         let (sha256, scopes) = (wording::hex(&access::digest(&key)), toml::Value::from(scopes));
-        eprintln!("The first line is the key. It is shown only now. Add the rest to the config.\n");
+        render::remark(
+            "The first line is the key. It is shown only now. Add the rest to the config.\n\n",
+        );
         Ok(render::print(&format!(
             "{key}\n\n[keys.{name}]\nsha256 = \"{sha256}\"\nscopes = {scopes}\n"
         ))?)

@@ -11,15 +11,25 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::BoolishValueParser;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::Booth;
 use crate::config::{self, Config};
 use crate::registry::Registry;
 use crate::{app, observe};
 
+const EXAMPLES: &str = "\
+Examples:
+  toolbooth serve --docs handbook     Search a folder, over HTTP and in a browser
+  toolbooth init && toolbooth check   Write a config for this folder, and prove it
+  toolbooth connect vscode            Print the settings for a client
+  toolbooth call server_clock         Try one tool
+
+With no config and no --docs, it serves its own manual:
+  toolbooth call docs_search keyword='how do I add a key?'";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -30,6 +40,9 @@ enum Command {
     /// Serve the tools over HTTP, at POST /mcp
     Serve(serve::Serve),
     /// Serve the tools on standard input and output, for a client that starts the process
+    #[command(
+        after_help = "Example: toolbooth stdio --config /srv/desk/toolbooth.toml --read-only"
+    )]
     Stdio {
         #[command(flatten)]
         sources: Sources,
@@ -40,12 +53,21 @@ enum Command {
     /// Call one tool, with no server
     Call(call::Call),
     /// Prove a config: reach its sources, prepare its statements and run its examples
+    #[command(after_help = "Example: toolbooth check --config staging.toml")]
     Check(Sources),
     /// Exit with 0 if the server on this machine is ready, for a container's health check
     Health(health::Health),
     /// Make keys for callers
     #[command(subcommand)]
     Key(key::Key),
+    /// Print the JSON Schema of the config, for an editor
+    #[command(after_help = "Example: toolbooth schema > toolbooth.schema.json")]
+    Schema,
+    /// Print a script with which a shell completes commands and flags
+    #[command(
+        after_help = "Example: toolbooth completions bash > ~/.local/share/bash-completion/completions/toolbooth"
+    )]
+    Completions { shell: clap_complete::Shell },
     /// The child process in which documents are converted
     #[command(hide = true)]
     Convert,
@@ -85,19 +107,28 @@ pub fn main() -> ExitCode {
         Command::Check(sources) => check::run(&sources),
         Command::Call(call) => call.run(),
         Command::Health(health) => health.run(),
+        Command::Schema => render::print(config::SCHEMA).map_err(Into::into),
+        Command::Completions { shell } => completions(shell),
         Command::Convert => app::serve_conversions().map_err(Into::into),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<config::Error>() => {
-            eprintln!("{error}");
+            render::remark(&format!("{error}\n"));
             ExitCode::from(2)
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            render::remark(&format!("error: {error:#}\n"));
             ExitCode::FAILURE
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The library would panic on a broken pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+    Ok(render::print(&String::from_utf8(script)?)?)
 }
 
 /// A server that reloads its config.

@@ -3,6 +3,12 @@
 use std::io::{self, Write};
 
 use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use crate::wording::escaped;
+
+/// Rows that are wider get a line for each field.
+const TABLE_WIDTH: usize = 100;
 
 /// A reader that has gone, as `head` does, is no error.
 pub fn print(text: &str) -> io::Result<()> {
@@ -12,10 +18,15 @@ pub fn print(text: &str) -> io::Result<()> {
     }
 }
 
+/// To standard error, which may have been closed too.
+pub fn remark(text: &str) {
+    let _ = io::stderr().write_all(escaped(text, &['\n', '\t']).as_bytes());
+}
+
 /// A line for each field. Control characters are made visible, so that no document can steer the
 /// terminal.
 pub fn readable(value: &Value) -> String {
-    crate::wording::escaped(&lines(value).join("\n"), &['\n', '\t']) + "\n"
+    escaped(&lines(value).join("\n"), &['\n', '\t']) + "\n"
 }
 
 fn lines(value: &Value) -> Vec<String> {
@@ -24,10 +35,39 @@ fn lines(value: &Value) -> Vec<String> {
             fields.iter().flat_map(|(name, value)| field(name, value)).collect()
         }
         Value::Array(items) if items.is_empty() => vec!["(none)".to_owned()],
+        Value::Array(items) if let Some(table) = table(items) => table,
         Value::Array(items) => items.iter().flat_map(|item| indented("- ", lines(item))).collect(),
         Value::String(text) => text.lines().map(str::to_owned).collect(),
         other => vec![other.to_string()],
     }
+}
+
+/// `None` unless the items are rows of the same few, short fields.
+fn table(rows: &[Value]) -> Option<Vec<String>> {
+    let names: Vec<_> = rows.first()?.as_object()?.keys().cloned().collect();
+    let cells = |row: &Value| {
+        let row = row.as_object().filter(|row| row.keys().eq(&names))?;
+        Some(
+            row.values()
+                .map(|cell| cell.as_str().map_or_else(|| cell.to_string(), str::to_owned))
+                .collect(),
+        )
+    };
+    let table: Vec<Vec<String>> =
+        [Some(names.clone())].into_iter().chain(rows.iter().map(cells)).collect::<Option<_>>()?;
+    let table: Vec<Vec<_>> =
+        table.iter().map(|row| row.iter().map(|cell| escaped(cell, &[])).collect()).collect();
+    let widths: Vec<_> = (0..names.len())
+        .map(|at| table.iter().map(|row| row[at].width()).max().unwrap_or(0) + 2)
+        .collect();
+    let line = |row: &Vec<String>| {
+        let padded = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width()));
+        padded.collect::<String>().trim_end().to_owned()
+    };
+    (widths.iter().sum::<usize>() <= TABLE_WIDTH).then(|| table.iter().map(line).collect())
 }
 
 fn field(name: &str, value: &Value) -> Vec<String> {
@@ -45,11 +85,17 @@ fn indented(first: &str, lines: Vec<String>) -> impl Iterator<Item = String> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn fields_nest_and_control_characters_are_shown() {
+    fn rows_line_up_in_any_script() {
         let result =
-            serde_json::json!({"n": 1, "hits": [{"a": "x\u{1b}[2J", "b": "one\ntwo"}], "more": []});
+            serde_json::json!({"rows": [{"name": "経理部", "n": 1}, {"name": "a\nb", "n": null}]});
+        assert_eq!(super::readable(&result), "rows:\n  name    n\n  経理部  1\n  a\\nb    null\n");
+    }
+
+    #[test]
+    fn fields_nest_and_control_characters_are_shown() {
+        let result = serde_json::json!({"n": 1, "hits": [{"a": "x\u{1b}[2J", "b": "one\ntwo"}, 2], "more": []});
         let expected =
-            "n: 1\nhits:\n  - a: x\\u{1b}[2J\n    b:\n      one\n      two\nmore: (none)\n";
+            "n: 1\nhits:\n  - a: x\\u{1b}[2J\n    b:\n      one\n      two\n  - 2\nmore: (none)\n";
         assert_eq!(super::readable(&result), expected);
     }
 }

@@ -10,7 +10,8 @@ use crate::config::{self, Config};
 
 #[derive(Args)]
 #[command(
-    after_help = "With TOOLBOOTH_KEY set, or [keys] or [oauth] in the config, every request needs a bearer key."
+    after_help = "Example: TOOLBOOTH_KEY=… toolbooth serve --listen 0.0.0.0:8080 --docs handbook\n\n\
+    With TOOLBOOTH_KEY set, or [keys] or [oauth] in the config, every request needs a bearer key."
 )]
 pub struct Serve {
     #[command(flatten)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use toml::Spanned;
+use super::Spanned;
 
 #[derive(Clone, Debug)]
 pub struct Key {

@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use toml::Spanned;
+
+use super::Spanned;
 
 /// Wrong usage or config. It prints as one or more complete `error:` reports.
 #[derive(Debug)]

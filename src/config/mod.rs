@@ -8,14 +8,16 @@ mod file;
 mod parse;
 mod process;
 mod redact;
+#[cfg(test)]
+mod schema;
 mod sources;
+mod spanned;
 mod vars;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::GlobSet;
-use toml::Spanned;
 
 pub use access::{Audit, Key, OAuth};
 pub use business::{
@@ -24,12 +26,15 @@ pub use business::{
 };
 pub use check::{host, key_name, origin, scope};
 pub use fault::{Error, Fault, Report, Severity};
-pub use file::Text;
+
 pub use process::{default_cache_dir, secret_variable, this_program};
 pub use sources::{Api, DataFormat, Database, Secret, Store, Table};
+pub use spanned::{Spanned, Text};
 
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "toolbooth.toml";
+/// The JSON Schema of the file. A test makes it from the types.
+pub const SCHEMA: &str = include_str!("../../docs/toolbooth.schema.json");
 /// The name of the collection that holds the product's own manual.
 pub const MANUAL: &str = "manual";
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::{ColumnType, DateOrder, DecimalMark, Text};
+use super::{ColumnType, DateOrder, DecimalMark, Spanned, Text};
 
 #[derive(Clone, Debug)]
 pub struct Database {
@@ -14,7 +14,7 @@ pub struct Database {
 #[derive(Clone, Debug)]
 pub enum Store {
     Tables(Vec<Table>),
-    Sqlite { file: PathBuf, init: Option<toml::Spanned<PathBuf>> },
+    Sqlite { file: PathBuf, init: Option<Spanned<PathBuf>> },
     Postgres { url: Secret, base: PathBuf },
 }
 
@@ -29,14 +29,6 @@ pub struct Table {
     pub columns: BTreeMap<String, ColumnType>,
     pub decimal: Option<DecimalMark>,
     pub date_order: Option<DateOrder>,
-}
-
-impl Table {
-    /// All of it but where it stands in the config.
-    pub fn settings(&self) -> impl std::fmt::Debug {
-        let Self { name, file, format, encoding, sheet, columns, decimal, date_order } = self;
-        (name.get_ref(), file, format, encoding, sheet, columns, decimal, date_order)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

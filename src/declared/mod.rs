@@ -72,7 +72,7 @@ pub fn require_use(
 
 /// `written` is how the name stands at `place`, such as `:orderId`.
 pub fn unknown_parameter<T>(
-    place: &toml::Spanned<T>,
+    place: &config::Spanned<T>,
     spec: &Spec,
     name: &str,
     written: &str,

@@ -1,10 +1,9 @@
 //! What a declared write refuses, asks and answers.
 
 use serde_json::Value;
-use toml::Spanned;
 
 use super::Template;
-use crate::config::{self, Fault, Report};
+use crate::config::{self, Fault, Report, Spanned};
 use crate::registry::{Arguments, Output, Preview, Spec, ToolError};
 
 pub struct Rules {

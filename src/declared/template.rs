@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
-use toml::Spanned;
 
 use super::comparison;
-use crate::config::{Fault, Report, Text};
+use crate::config::{Fault, Report, Spanned, Text};
 use crate::registry::{Arguments, Kind, MASK, Spec, ToolError};
 use crate::wording::{escaped, suggestion};
 

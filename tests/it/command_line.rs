@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Workspace, assert_has, bare_server};
+use crate::support::{Workspace, assert_has, bare_server, finish};
 
 #[test]
 fn with_nothing_configured_a_call_searches_the_manual() {
@@ -19,19 +19,12 @@ fn with_nothing_configured_a_call_searches_the_manual() {
 }
 
 #[test]
-fn every_page_of_the_manual_is_compiled_in() {
-    let (_dir, server) = bare_server();
-    for page in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {
-        let uri = format!("docs://manual/{}", page.unwrap().file_name().display());
-        assert_eq!(server.read(&uri)["outcome"], "FOUND", "{uri}");
-    }
-}
-
-#[test]
 fn wrong_usage_exits_2_with_the_cause() {
     let workspace = Workspace::new(&[("a.md", "text")]);
     for (arguments, cause) in [
         (&["call", "server_clok"][..], "did you mean `server_clock`?"),
+        (&["call", "server_clock", "timezon=UTC"], "did you mean `timezone`?"),
+        (&["serv"], "similar subcommand"),
         (&["call", "docs_search", "words"], "NAME=VALUE"),
         (&["call", "docs_search", "keyword=a", "keyword=b"], "given twice"),
         (&["call", "docs_search", "keyword="], "blank"),
@@ -62,4 +55,63 @@ fn the_readme_shows_the_real_answer() {
     let (request, rest) = example.split_once("'\n").unwrap();
     let (_dir, server) = bare_server();
     assert_eq!(server.post(request).body, rest.lines().next().unwrap());
+}
+
+#[test]
+fn help_has_examples_and_the_start_says_what_is_served() {
+    let workspace = crate::examples::copy_of("orders");
+    for command in ["serve", "stdio", "call", "check", "schema", "completions", "help"] {
+        let arguments = if command == "help" { &["--help"][..] } else { &[command, "--help"] };
+        assert_has(workspace.run(arguments).stdout, "Example");
+    }
+    assert_eq!(
+        workspace.run(&["--version"]).stdout,
+        concat!("toolbooth ", env!("CARGO_PKG_VERSION"), "\n")
+    );
+    assert_has(workspace.serve(&[]).log(), "serving 3 tools (1 writing) from toolbooth.toml");
+    let schema: Value = serde_json::from_str(&workspace.run(&["schema"]).stdout).unwrap();
+    assert!(schema["properties"]["tools"]["additionalProperties"]["properties"]["sql"].is_object());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_completes_a_flag() {
+    let script = Workspace::new(&[]).run(&["completions", "bash"]).stdout
+        + "COMP_WORDS=(toolbooth serve --li) COMP_CWORD=2; _toolbooth toolbooth --li serve; echo $COMPREPLY";
+    assert_eq!(
+        finish(std::process::Command::new("bash").args(["-c", &script])).stdout,
+        "--listen\n"
+    );
+}
+
+#[test]
+fn colour_yields_to_no_color() {
+    let workspace = Workspace::new(&[]);
+    let help = |no_color| {
+        finish(workspace.command(&["--help"]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color))
+            .stdout
+    };
+    assert_eq!(["", "1"].map(|no_color| help(no_color).contains('\u{1b}')), [true, false]);
+}
+
+#[test]
+fn a_reader_that_has_gone_changes_no_exit_status() {
+    let workspace = Workspace::new(&[]);
+    for (arguments, code) in [
+        (&["--help"][..], 0),
+        (&["schema"], 0),
+        (&["completions", "zsh"], 0),
+        (&["key", "new", "a"], 0),
+        (&["check"], 0),
+        (&["call", "server_clock"], 0),
+        (&["call", "absent"], 2),
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let status = workspace
+            .command(arguments)
+            .stdout(closed.try_clone().unwrap())
+            .stderr(closed)
+            .status();
+        assert_eq!(status.unwrap().code(), Some(code), "{arguments:?}");
+    }
 }

@@ -8,7 +8,10 @@ use crate::support::{Workspace, assert_has, finish};
 
 /// Runs the lines `toolbooth ARGUMENTS # TEXT`, and expects the text in the output.
 fn check(example: &str, commands: usize) {
-    let readme = std::fs::read_to_string(folder(example).join("README.md")).unwrap();
+    run(example, &std::fs::read_to_string(folder(example).join("README.md")).unwrap(), commands);
+}
+
+fn run(example: &str, readme: &str, commands: usize) {
     let lines: Vec<_> = readme
         .lines()
         .filter_map(|line| line.strip_prefix("toolbooth ")?.split_once(" # "))
@@ -82,4 +85,18 @@ fn expenses() {
 #[test]
 fn orders() {
     check("orders", 8);
+}
+
+#[test]
+fn the_japanese_readme() {
+    for (example, commands) in
+        [("handbook", 2), ("expenses", 1), ("orders", 2), ("support-desk", 1)]
+    {
+        let mut sections = include_str!("../../README.ja.md").split("### ").skip(1);
+        run(
+            example,
+            sections.find(|text| text.contains(&format!("([examples/{example}]"))).unwrap(),
+            commands,
+        );
+    }
 }

@@ -21,6 +21,7 @@ mod docs_search;
 mod examples;
 mod files;
 mod json_rpc;
+mod manual;
 mod mcp;
 mod oauth;
 mod observability;

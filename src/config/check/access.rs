@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use toml::Spanned;
 use url::Url;
 
 use super::{Checker, fits_a_name};
-use crate::config::{Audit, Fault, Key, OAuth, Text, file};
+use crate::config::{Audit, Fault, Key, OAuth, Spanned, Text, file};
 use crate::net;
 
 impl Checker<'_> {

@@ -3,11 +3,11 @@
 
 use std::path::PathBuf;
 
-use toml::Spanned;
-
 use super::Checker;
 use crate::config::business::{self, Short, in_order};
-use crate::config::{Api, DataFormat, Database, Fault, Secret, Severity, Store, Table, Text, Tool};
+use crate::config::{
+    Api, DataFormat, Database, Fault, Secret, Severity, Spanned, Store, Table, Text, Tool,
+};
 use crate::wording::suggestion;
 
 /// Clients add a prefix of their own, and drop a tool whose name is then over 64 characters.

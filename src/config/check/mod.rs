@@ -12,11 +12,12 @@ use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use globset::{GlobBuilder, GlobSet};
-use toml::Spanned;
 
 use super::fault::{Error, Fault, Report};
-use super::file::{self, Text};
-use super::{Collection, Config, Limits, MANUAL, Server, Tree, in_order, parse, vars};
+use super::file;
+use super::{
+    Collection, Config, Limits, MANUAL, Server, Spanned, Text, Tree, in_order, parse, vars,
+};
 
 pub use access::{key_name, scope};
 

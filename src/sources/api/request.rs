@@ -6,10 +6,9 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::Value;
-use toml::Spanned;
 use url::Url;
 
-use crate::config::{self, Fault, Report, Text};
+use crate::config::{self, Fault, Report, Spanned, Text};
 use crate::declared;
 use crate::registry::{Arguments, Spec, ToolError};
 

@@ -114,9 +114,9 @@ fn database(
         Store::Tables(tables) => {
             let sql = tools.iter().flat_map(|tool| [&tool.sql, &tool.lookup]).flatten();
             let sql: Vec<_> = sql.map(|sql| sql.get_ref().as_str()).collect();
-            let settings =
-                (name, tables.iter().map(config::Table::settings).collect::<Vec<_>>(), &sql);
-            kept.or_make(settings, || tables::Tables::new(&declared.name, tables, &sql))?
+            kept.or_make((name, tables, &sql), || {
+                tables::Tables::new(&declared.name, tables, &sql)
+            })?
         }
         Store::Sqlite { file, .. } => {
             let is_written = tools.iter().any(|tool| tool.writes);

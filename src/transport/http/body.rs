@@ -28,35 +28,32 @@ pub async fn read(
     let limit = hub.service().limits.message_bytes;
     let mut admit = |bytes: usize| {
         if bytes > limit {
-            return Err(respond::reply(hub, hub.too_large()));
+            return Err(hub.too_large());
         }
         if bytes > LARGE && place.is_none() {
             let busy = || Refusal::busy(&format!("{MOST_LARGE} large bodies are arriving"));
-            place = Some(
-                state
-                    .large_bodies
-                    .take(MOST_LARGE)
-                    .ok_or_else(|| respond::reply(hub, busy().into()))?,
-            );
+            place = Some(state.large_bodies.take(MOST_LARGE).ok_or_else(busy)?);
         }
         Ok(())
     };
-    admit(ContentLength::parse(request).map_or(0, |length| *length))?;
+    admit(ContentLength::parse(request).map_or(0, |length| *length))
+        .map_err(|reply| respond::reply(hub, reply))?;
     let read = async {
         let mut body = Vec::new();
         while let Some(chunk) = payload.next().await {
             let chunk = chunk.map_err(|error| {
                 respond::refuse(StatusCode::BAD_REQUEST, &format!("cannot read the body: {error}"))
             })?;
-            admit(body.len() + chunk.len())?;
+            admit(body.len() + chunk.len()).map_err(|reply| respond::reply(hub, reply))?;
             body.extend_from_slice(&chunk);
         }
         Ok(body.into())
     };
-    tokio::time::timeout(TIME, read).await.unwrap_or_else(|_| {
-        Err(respond::refuse(
+    let late = |_| {
+        respond::refuse(
             StatusCode::REQUEST_TIMEOUT,
             &format!("the body did not arrive within {} s", TIME.as_secs()),
-        ))
-    })
+        )
+    };
+    tokio::time::timeout(TIME, read).await.map_err(late)?
 }

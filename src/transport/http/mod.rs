@@ -95,7 +95,10 @@ pub async fn serve(hub: Arc<Hub>, options: Options) -> io::Result<()> {
     .shutdown_timeout(longest_request.as_secs() + 1)
     .listen(options.listener.try_clone()?)?
     .run();
-    log::info!("listening on http://{}/mcp", options.listener.local_addr()?);
+    log::info!(
+        "listening on http://{0}/mcp, with the console at http://{0}/",
+        options.listener.local_addr()?
+    );
     let stop =
         state.drain.stop_on(signals, server.handle(), &state.hub, options.listener, options.drain);
     tokio::select! {
