@@ -47,7 +47,7 @@ fn value(raw: &RawValue, depth: usize) -> serde_json::Result<Value> {
             serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(inner).collect()
         }
         Some(b'{') => {
-            let members = members(raw)?.into_iter().map(|(name, raw)| Ok((name, inner(raw)?)));
+            let members = members(text)?.into_iter().map(|(name, raw)| Ok((name, inner(raw)?)));
             members.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
         }
         Some(b'-' | b'0'..=b'9') => Ok(number(text)),
@@ -63,9 +63,9 @@ pub fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value
     })
 }
 
-/// An object's members in order, repeats included, with their values unparsed.
+/// The members of the object in this JSON, in order, repeats included, with their values unparsed.
 pub fn members<'a, Name: Deserialize<'a>>(
-    object: &'a RawValue,
+    json: &'a str,
 ) -> serde_json::Result<Vec<(Name, &'a RawValue)>> {
     struct Members<Name>(PhantomData<Name>);
 
@@ -81,7 +81,9 @@ pub fn members<'a, Name: Deserialize<'a>>(
         }
     }
 
-    object.deserialize_map(Members(PhantomData))
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let members = reader.deserialize_map(Members(PhantomData))?;
+    reader.end().map(|()| members)
 }
 
 #[cfg(test)]

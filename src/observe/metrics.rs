@@ -1,41 +1,30 @@
-//! Metrics for Prometheus. Every label comes from the config, and none from a caller.
+//! Metrics for Prometheus, as OpenMetrics text. Every label comes from the config, and none from a caller.
 
-use std::sync::atomic::AtomicU64;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use prometheus_client::encoding::text;
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::registry::Registry;
+use crate::lock::lock;
+use crate::registry::IndexStatus;
 
+/// Upper bounds, in seconds.
 const BUCKETS: [f64; 12] =
     [0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10.0, 30.0];
 
-type Labels<const N: usize> = [(&'static str, String); N];
-
+#[derive(Default)]
 pub struct Metrics {
-    calls: Family<Labels<2>, Counter>,
-    durations: Family<Labels<1>, Histogram>,
-    in_flight: Gauge,
+    tools: Mutex<BTreeMap<String, Tally>>,
+    in_flight: AtomicUsize,
 }
 
-/// One index at the time of a scrape.
-pub struct IndexGauges<'a> {
-    pub collection: &'a str,
-    pub documents: usize,
-    pub skipped: usize,
-    pub bytes: usize,
-    pub age: Duration,
-}
-
-impl Default for Metrics {
-    fn default() -> Self {
-        let durations =
-            Family::new_with_constructor((|| Histogram::new(BUCKETS)) as fn() -> Histogram);
-        Self { calls: Family::default(), durations, in_flight: Gauge::default() }
-    }
+/// The calls of one tool that have ended.
+#[derive(Clone, Default)]
+struct Tally {
+    outcomes: BTreeMap<&'static str, u64>,
+    /// How many took no longer than each bound.
+    within: [u64; BUCKETS.len()],
+    seconds: f64,
 }
 
 impl Metrics {
@@ -43,42 +32,90 @@ impl Metrics {
     pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
     pub(super) fn call_started(&self) {
-        self.in_flight.inc();
+        self.in_flight.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn call_ended(&self, tool: &str, outcome: &str, time: Duration) {
-        self.in_flight.dec();
-        self.calls.get_or_create(&[("tool", tool.into()), ("outcome", outcome.into())]).inc();
-        self.durations.get_or_create(&[("tool", tool.into())]).observe(time.as_secs_f64());
+    pub(super) fn call_ended(&self, tool: &str, outcome: &'static str, time: Duration) {
+        let mut tools = lock(&self.tools);
+        match tools.get_mut(tool) {
+            Some(tally) => tally.add(outcome, time),
+            None => tools.entry(tool.into()).or_default().add(outcome, time),
+        }
+        self.in_flight.fetch_sub(1, Relaxed);
     }
 
-    /// Leaves out the series of tools that are not `shown`.
-    pub fn render(&self, indexes: &[IndexGauges], shown: impl Fn(&str) -> bool) -> String {
-        let mut all = Registry::with_prefix("toolbooth");
-        all.register("calls", "Tool calls that have ended", self.calls.clone());
-        all.register("call_duration_seconds", "How long tool calls took", self.durations.clone());
-        all.register("calls_in_flight", "Tool calls under way", self.in_flight.clone());
-        let mut gauge = |name: &str, help: &str, value: fn(&IndexGauges) -> f64| {
-            let family = Family::<Labels<1>, Gauge<f64, AtomicU64>>::default();
-            for index in indexes {
-                family.get_or_create(&[("collection", index.collection.into())]).set(value(index));
-            }
-            all.register(name, help, family);
-        };
-        gauge("index_documents", "Documents in the index", |index| index.documents as f64);
-        gauge("index_skipped_files", "Files that could not be indexed", |index| {
-            index.skipped as f64
+    /// Takes each collection's name and state. Tools that are not `shown` are left out.
+    pub fn render(&self, indexes: &[(&str, IndexStatus)], shown: impl Fn(&str) -> bool) -> String {
+        let tools = lock(&self.tools).clone();
+        let tools = tools.iter().filter(|(name, _)| *name == Self::UNKNOWN_TOOL || shown(name));
+        let tools = tools.map(|(name, tally)| (label("tool", name), tally));
+        let calls = tools.clone().flat_map(|(tool, tally)| {
+            tally.outcomes.iter().map(move |(outcome, count)| {
+                format!(r#"_total{{{tool},outcome="{outcome}"}} {count}"#)
+            })
         });
-        gauge("index_bytes", "The size of the index", |index| index.bytes as f64);
-        gauge("index_age_seconds", "Time since the index was checked against its files", |index| {
-            index.age.as_secs_f64()
-        });
-        let mut page = String::new();
-        text::encode(&mut page, &all).expect("writing to a string cannot fail");
-        let is_shown = |line: &&str| {
-            let tool = line.split_once("tool=\"").and_then(|(_, rest)| rest.split('"').next());
-            tool.is_none_or(|tool| tool == Self::UNKNOWN_TOOL || shown(tool))
+        let durations = tools.flat_map(|(tool, tally)| tally.histogram(&tool));
+        let gauge = |name, help, value: fn(&IndexStatus) -> f64| {
+            let samples = indexes.iter().map(|(collection, status)| {
+                format!("{{{}}} {:?}", label("collection", collection), value(status))
+            });
+            family(name, "gauge", help, samples)
         };
-        page.split_inclusive('\n').filter(is_shown).collect()
+        [
+            family("calls", "counter", "Tool calls that have ended", calls),
+            family("call_duration_seconds", "histogram", "How long tool calls took", durations),
+            family(
+                "calls_in_flight",
+                "gauge",
+                "Tool calls under way",
+                [format!(" {}", self.in_flight.load(Relaxed))],
+            ),
+            gauge("index_documents", "Documents in the index", |index| index.documents as f64),
+            gauge("index_skipped_files", "Files that could not be indexed", |index| {
+                index.skipped as f64
+            }),
+            gauge("index_bytes", "The size of the index", |index| index.bytes as f64),
+            gauge(
+                "index_age_seconds",
+                "Time since the index was checked against its files",
+                |index| index.age.as_secs_f64(),
+            ),
+            "# EOF\n".into(),
+        ]
+        .concat()
     }
+}
+
+impl Tally {
+    fn add(&mut self, outcome: &'static str, time: Duration) {
+        let seconds = time.as_secs_f64();
+        *self.outcomes.entry(outcome).or_default() += 1;
+        self.seconds += seconds;
+        for (count, bound) in self.within.iter_mut().zip(BUCKETS) {
+            *count += u64::from(seconds <= bound);
+        }
+    }
+
+    fn histogram(&self, tool: &str) -> Vec<String> {
+        let all: u64 = self.outcomes.values().sum();
+        let bounds = BUCKETS.iter().map(|bound| format!("{bound:?}")).zip(self.within);
+        let buckets = bounds
+            .chain([("+Inf".into(), all)])
+            .map(|(bound, count)| format!(r#"_bucket{{le="{bound}",{tool}}} {count}"#));
+        [format!("_sum{{{tool}}} {:?}", self.seconds), format!("_count{{{tool}}} {all}")]
+            .into_iter()
+            .chain(buckets)
+            .collect()
+    }
+}
+
+/// Each sample is what follows the family's name on its line.
+fn family(name: &str, kind: &str, help: &str, samples: impl IntoIterator<Item = String>) -> String {
+    let samples: String =
+        samples.into_iter().map(|sample| format!("toolbooth_{name}{sample}\n")).collect();
+    format!("# HELP toolbooth_{name} {help}.\n# TYPE toolbooth_{name} {kind}\n{samples}")
+}
+
+fn label(name: &str, value: &str) -> String {
+    format!(r#"{name}="{}""#, value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n"))
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 pub use audit::{Audit, Entry, Subject};
 pub use logging::{mute, start_logging};
-pub use metrics::{IndexGauges, Metrics};
+pub use metrics::Metrics;
 pub use progress::ProgressLine;
 pub use trace::Trace;
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use super::reply::Refusal;
 use super::{Hub, Peer, Service, Status};
 use crate::access::Place;
-use crate::observe::{IndexGauges, Trace};
-use crate::registry::{Caller, IndexStatus, Prompt, Registry, Resources, Spec, Tool};
+use crate::observe::Trace;
+use crate::registry::{Caller, Prompt, Registry, Resources, Spec, Tool};
 use crate::rpc::{Error, Request, code};
 use crate::wording::{quoted, suggestion};
 
@@ -143,10 +143,7 @@ impl Visit<'_> {
 
     pub fn metrics(&self) -> String {
         let indexes = self.registry().indexes().filter(|index| self.caller.has(index.scopes()));
-        let indexes = indexes.filter_map(|index| {
-            let IndexStatus { documents, skipped, bytes, age } = index.status()?;
-            Some(IndexGauges { collection: index.name(), documents, skipped, bytes, age })
-        });
+        let indexes = indexes.filter_map(|index| Some((index.name(), index.status()?)));
         let tools: Vec<_> = self.tools().collect();
         let is_shown = |name: &str| tools.iter().any(|spec| spec.name == name);
         self.hub.metrics.render(&indexes.collect::<Vec<_>>(), is_shown)

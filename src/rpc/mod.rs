@@ -60,8 +60,13 @@ pub fn parse(bytes: &[u8], max_batch: usize) -> Result<Payload<'_>, Error> {
         return Err(Error::parse(format!("nesting is deeper than {MAX_DEPTH} levels")));
     }
     let not_json = |error: serde_json::Error| Error::parse(error.to_string());
+    // The usual payload takes one pass. Only what is left has to be told apart.
+    if let Ok(object) = Object::read(text) {
+        return Ok(Payload::Single(message(Ok(object))));
+    }
+    let item = |raw| message(Object::parse(raw, "a request"));
     if !text.trim_start().starts_with('[') {
-        return Ok(Payload::Single(message(serde_json::from_str(text).map_err(not_json)?)));
+        return Ok(Payload::Single(item(serde_json::from_str(text).map_err(not_json)?)));
     }
     let items: Vec<&RawValue> = serde_json::from_str(text).map_err(not_json)?;
     match items.len() {
@@ -69,12 +74,12 @@ pub fn parse(bytes: &[u8], max_batch: usize) -> Result<Payload<'_>, Error> {
         count if count > max_batch => Err(Error::invalid_request(format!(
             "the batch has {count} messages, and the limit is {max_batch} (limits.batch_size)"
         ))),
-        _ => Ok(Payload::Batch(items.into_iter().map(message).collect())),
+        _ => Ok(Payload::Batch(items.into_iter().map(item).collect())),
     }
 }
 
-fn message(raw: &RawValue) -> Message<'_> {
-    let envelope = Object::parse(raw, "a request").and_then(|object| Ok((id(&object)?, object)));
+fn message(object: Result<Object<'_>, String>) -> Message<'_> {
+    let envelope = object.and_then(|object| Ok((id(&object)?, object)));
     match envelope {
         Ok((id, object)) => classify(id, &object).unwrap_or_else(|cause| {
             Message::Invalid(id.unwrap_or(Id::NULL), Error::invalid_request(cause))
@@ -114,6 +119,10 @@ fn classify<'a>(id: Option<Id<'a>>, object: &Object<'a>) -> Result<Message<'a>, 
 
 /// serde_json skips raw values at any depth, so the limit is checked here, once for all methods.
 fn nests_too_deeply(text: &str) -> bool {
+    // Counting is far quicker than following, and settles it for nearly every message.
+    if text.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_DEPTH {
+        return false;
+    }
     let (mut depth, mut in_string) = (0_usize, false);
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {

@@ -1,6 +1,7 @@
 //! A JSON object read one level deep, whose values stay unparsed until they are asked for.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -14,13 +15,15 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Object<'a> {
     /// `what` names the value in an error.
-    pub fn parse(raw: &'a RawValue, what: &str) -> Result<Self, String> {
+    pub fn parse(raw: &'a RawValue, what: impl Display) -> Result<Self, String> {
         if !raw.get().starts_with('{') {
             return Err(format!("{what} must be an object"));
         }
-        crate::exact::members(raw)
-            .map(Self)
-            .map_err(|error| format!("{what} has a bad name: {error}"))
+        Self::read(raw.get()).map_err(|error| format!("{what} has a bad name: {error}"))
+    }
+
+    pub(super) fn read(json: &'a str) -> serde_json::Result<Self> {
+        crate::exact::members(json).map(Self)
     }
 
     /// A member, even a null one. A repeated name is refused, since a proxy may have read the other.
@@ -38,7 +41,15 @@ impl<'a> Object<'a> {
     }
 
     pub fn string(&self, name: &str) -> Result<Option<Cow<'a, str>>, String> {
-        let text = self.get(name)?.map(Text::deserialize).transpose();
+        let read = |raw: &'a RawValue| match raw
+            .get()
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+        {
+            Some(text) if !text.contains('\\') => Ok(Text(text.into())),
+            _ => Text::deserialize(raw),
+        };
+        let text = self.get(name)?.map(read).transpose();
         Ok(text.map_err(|_| format!("`{name}` must be a string"))?.map(|text| text.0))
     }
 
@@ -53,7 +64,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn object(&self, name: &str) -> Result<Option<Self>, String> {
-        self.get(name)?.map(|raw| Self::parse(raw, &format!("`{name}`"))).transpose()
+        self.get(name)?.map(|raw| Self::parse(raw, format_args!("`{name}`"))).transpose()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -63,7 +63,7 @@ fn rows_in(value: &RawValue) -> Result<Vec<&RawValue>, String> {
     let is_rows = |raw: &&RawValue| {
         raw.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
     };
-    let inner = exact::members::<String>(value)
+    let inner = exact::members::<String>(value.get())
         .unwrap_or_default()
         .into_iter()
         .map(|(_, value)| value)
@@ -78,7 +78,7 @@ fn rows_in(value: &RawValue) -> Result<Vec<&RawValue>, String> {
 }
 
 fn members(object: &RawValue, number: usize) -> Result<Vec<(String, &RawValue)>, String> {
-    exact::members(object).map_err(|_| format!("row {number} is not an object"))
+    exact::members(object.get()).map_err(|_| format!("row {number} is not an object"))
 }
 
 fn cell(value: &RawValue) -> Cell<'_> {
