@@ -19,12 +19,15 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Stands for the path in a problem with the folder itself.
+    pub const WHOLE_FOLDER: &str = "the whole folder";
+
     pub fn has_links(&self) -> bool {
         self.files.iter().any(|file| file.target.is_some())
     }
 
     pub fn of_lost_folder(error: &io::Error) -> Self {
-        Self { problems: vec![("the whole folder".into(), unreadable(error))], ..Self::default() }
+        Self { problems: vec![(Self::WHOLE_FOLDER.into(), unreadable(error))], ..Self::default() }
     }
 }
 

@@ -8,6 +8,7 @@ mod pipeline;
 mod plain;
 mod reply;
 mod service;
+mod sources;
 mod trail;
 mod visit;
 

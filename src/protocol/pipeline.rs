@@ -71,7 +71,7 @@ impl Visit<'_> {
         cx: &Context,
         entry: &mut Option<Entry<'_>>,
     ) -> Result<Output, CallError> {
-        let _places = self.places(&spec.name)?;
+        let _places = self.places(&spec.name).map_err(CallError::Refused)?;
         // If only this caller's view of the tool is against the arguments, they name something closed.
         let is_narrowed = !std::ptr::eq(spec, tool.spec());
         let fits_whole = is_narrowed && tool.spec().validate(input.clone(), &self.caller).is_ok();
@@ -145,7 +145,7 @@ impl Visit<'_> {
         cx: &Context,
         work: impl Future<Output = Result<T, ToolError>>,
     ) -> Result<T, CallError> {
-        let _places = self.places("resources and prompts")?;
+        let _places = self.places("resources and prompts").map_err(CallError::Refused)?;
         Ok(guarded(cx, work).await?)
     }
 
@@ -154,17 +154,16 @@ impl Visit<'_> {
     }
 
     /// Room for one more call, in the caller's own quota and in that of what they call.
-    fn places(&self, name: &str) -> Result<[Option<Place>; 2], CallError> {
+    pub(super) fn places(&self, name: &str) -> Result<[Option<Place>; 2], Refusal> {
         let most = self.service.limits.calls_at_once;
         let cause = "you have half of limits.calls_at_once under way";
         let own = self.share(|quota| quota.calls.take(most.div_ceil(2)), cause);
         let busy = || {
             Refusal::busy(&format!("{most} calls of {name} are under way (limits.calls_at_once)"))
         };
-        let both = own.and_then(|own| {
+        own.and_then(|own| {
             Ok([own, Some(self.hub.loads.of(name).calls.take(most).ok_or_else(busy)?)])
-        });
-        both.map_err(CallError::Refused)
+        })
     }
 
     /// The error for a name that is not in the caller's view. It may be there, but `closed` to them.

@@ -1,4 +1,4 @@
-//! The plain dialect: `list_tools` and `call_tool`, with no handshake and no headers.
+//! The plain dialect: `list_tools`, `call_tool` and `list_sources`, with no handshake and no headers.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::reply::Refusal;
-use super::{CallError, Reply, Status, Visit, content, pipeline};
+use super::{CallError, Reply, Status, Visit, content, pipeline, sources};
 use crate::observe::Trace;
 use crate::registry::{CONFIRMATION, ErrorKind, Terms, ToolError};
 use crate::rpc::{Error, Object, Request, code};
@@ -26,10 +26,11 @@ pub async fn answer(visit: &Visit<'_>, request: &Request<'_>, trace: &Trace<'_>)
     let result = match &*request.method {
         "list_tools" => Ok(list_tools(visit)),
         "call_tool" => call_tool(visit, request.params, trace).await,
+        "list_sources" => Box::pin(sources::list(visit)).await,
         other => Err(bad(Error::method_not_found(format!(
             "{}; {}",
             quoted(other),
-            suggestion(other, ["list_tools", "call_tool"])
+            suggestion(other, ["list_tools", "call_tool", "list_sources"])
         )))),
     };
     match (request.id, result) {
@@ -42,8 +43,14 @@ pub async fn answer(visit: &Visit<'_>, request: &Request<'_>, trace: &Trace<'_>)
 fn list_tools(visit: &Visit) -> Value {
     let tools = visit.tools().map(|spec| {
         let mut tool = json!({"identifier": spec.name, "summary": spec.description, "schema": spec.input_schema()});
-        if spec.writes.is_some() {
+        if let Some(writes) = spec.writes {
             tool["writes"] = true.into();
+            tool["asks"] = writes.asks_first.into();
+        }
+        // Beside the schema, since not every client takes a keyword for this.
+        let mut secrets = spec.open_params().filter(|param| param.secret).peekable();
+        if secrets.peek().is_some() {
+            tool["secrets"] = secrets.map(|param| &*param.name).collect();
         }
         tool
     });

@@ -8,6 +8,7 @@ mod output;
 mod params;
 mod question;
 mod resources;
+mod source;
 mod spec;
 
 use std::borrow::Cow;
@@ -28,6 +29,7 @@ pub use question::{Question, Response};
 pub use resources::{
     Census, Contents, Data, Family, MOST_COMPLETIONS, Pending, Resource, Resources, completions,
 };
+pub(crate) use source::{Health, Probe, Source, SourceKind};
 pub use spec::{Spec, WRITE_SCOPE, Writes};
 
 /// What one server or toolset offers, and the indexes behind it.
@@ -37,6 +39,7 @@ pub struct Registry {
     prompts: Vec<Arc<dyn Prompt>>,
     resources: Vec<Arc<dyn Resources>>,
     indexes: Vec<Arc<dyn Index>>,
+    sources: Vec<Source>,
 }
 
 impl Registry {
@@ -60,6 +63,10 @@ impl Registry {
 
     pub(crate) fn add_index(&mut self, index: Arc<dyn Index>) {
         self.indexes.push(index);
+    }
+
+    pub(crate) fn add_source(&mut self, source: Source) {
+        self.sources.push(source);
     }
 
     /// Keeps the tools and prompts that are `wanted`.
@@ -125,6 +132,10 @@ impl Registry {
 
     pub(crate) fn indexes(&self) -> impl Iterator<Item = &Arc<dyn Index>> {
         self.indexes.iter()
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter()
     }
 }
 

@@ -33,6 +33,7 @@ mod resources;
 mod scopes;
 #[cfg(unix)]
 mod shutdown;
+mod sources;
 mod sqlite;
 mod stdio;
 mod streams;

@@ -211,7 +211,11 @@ fn it_starts_without_the_database_and_rides_out_a_restart_under_load() {
         &[sql_tool("q", "select n + :k as n from t where n = 1", &param("k", "integer", ""))],
     );
     server.try_call("q", json!({"k": 0})).assert_error(400, -32603, "`d` is not available");
+    let state =
+        || server.post(request("list_sources", json!({}))).result()["sources"][0]["state"].take();
+    assert_eq!(state(), "down");
     control(&["start"]);
+    eventually("it is reached", || state() == "ready");
     let (served, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
     std::thread::scope(|scope| {
         for _ in 0..12 {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Client, HANDSHAKE, STATELESS, Server, Workspace, assert_has, bearer, key, param, request,
-    sql_tool,
+    Client, HANDSHAKE, STATELESS, Server, Workspace, assert_has, bearer, column, key, param,
+    request, sql_tool,
 };
 
 const SCOPES: [&str; 5] = ["docs", "files", "tool", "prompt", "write"];
@@ -105,6 +105,14 @@ fn check(client: &mut Client, who: &str, scopes: &[&str]) {
             );
         }
     }
+    client.send(request("list_sources", json!({})));
+    let sources =
+        [("open", &[][..]), ("vault", &["docs"]), ("files", &["files"]), ("d", &["tool", "write"])];
+    let known = sources
+        .iter()
+        .filter(|(_, any)| any.is_empty() || any.iter().any(|scope| scopes.contains(scope)));
+    let known: Vec<_> = known.map(|(name, _)| *name).collect();
+    assert_eq!(column(&client.next()["result"]["sources"], "name"), known, "{who}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The connection to one API. It sends the configured headers, and none of the caller's.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
@@ -10,10 +10,11 @@ use url::Url;
 
 use crate::config::{self, Fault, Report, Secret, Text};
 use crate::net;
-use crate::registry::ToolError;
+use crate::registry::{Context, Health, Pending, Probe, ToolError};
 use crate::wording::{causes, size};
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
+const KNOCK_TIME: Duration = Duration::from_secs(10);
 const MOST_REDIRECTS: usize = 5;
 
 pub struct Client {
@@ -64,6 +65,11 @@ impl Client {
         request.send().await.map_err(|error| self.failure(error))
     }
 
+    /// Asks for the head of the base URL.
+    pub async fn knock(&self) -> Result<Response, ToolError> {
+        self.send(self.request(Method::HEAD, self.base.clone(), false)?.timeout(KNOCK_TIME)).await
+    }
+
     pub async fn body(&self, response: Response, limit: usize) -> Result<Vec<u8>, ToolError> {
         net::body(response, limit).await.map_err(|error| self.failure(error))?.ok_or_else(|| {
             ToolError::failed(format!(
@@ -102,5 +108,18 @@ impl Client {
         let message =
             format!("The API `{}` is not available just now. Try again later.", self.name);
         ToolError::failed(message).because(causes(&error.without_url()))
+    }
+}
+
+impl Probe for Client {
+    fn probe<'a>(self: Arc<Self>, _: &'a Context) -> Pending<'a, Health> {
+        Box::pin(async move {
+            let status = self.knock().await?.status();
+            // A sound API may refuse its base URL, or HEAD, with any other status.
+            match status.as_u16() {
+                502..=504 => Err(ToolError::failed(format!("It answered {status}."))),
+                _ => Ok(Health::Reached),
+            }
+        })
     }
 }

@@ -5,17 +5,17 @@ mod request;
 mod write;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use reqwest::{RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 
 use crate::config::{self, Config, Fault, Report, Severity, Text};
 use crate::declared::{self, Answers, Rules};
 use crate::exact;
 use crate::registry::{
-    Answer, Arguments, Context, Output, Pending, Preview, Registry, Spec, Tool, ToolError,
+    Answer, Arguments, Context, Output, Pending, Preview, Registry, Source, SourceKind, Spec, Tool,
+    ToolError,
 };
 use client::Client;
 use request::Request;
@@ -34,9 +34,11 @@ struct ApiTool {
 pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
     for api in &config.apis {
         let Some(client) = Client::new(api, report).map(Arc::new) else { continue };
-        for (name, tool) in
-            declared::tools(config).filter(|(_, tool)| tool.api.as_ref() == Some(&api.name))
-        {
+        let tools =
+            || declared::tools(config).filter(|(_, tool)| tool.api.as_ref() == Some(&api.name));
+        let names = tools().map(|(name, _)| name);
+        registry.add_source(Source::new(SourceKind::Api, &api.name, names, client.clone()));
+        for (name, tool) in tools() {
             if let Some(tool) = ApiTool::new(name, tool, &client, config.limits.reply_bytes, report)
             {
                 declared::add_tool(registry, name, tool, report);
@@ -45,20 +47,11 @@ pub fn register(registry: &mut Registry, config: &Config, report: &mut Report) {
     }
 }
 
-/// Asks each API for the head of its base URL. Any answer shows that it can be reached.
+/// Any answer shows that an API can be reached.
 pub async fn reach(config: &Config, report: &mut Report) {
     for api in &config.apis {
         let Some(client) = Client::new(api, report) else { continue };
-        let ask = async {
-            client
-                .send(
-                    client
-                        .request(Method::HEAD, client.base.clone(), false)?
-                        .timeout(Duration::from_secs(10)),
-                )
-                .await
-        };
-        if let Err(error) = ask.await {
+        if let Err(error) = client.knock().await {
             let message = format!(
                 "`{}` is out of order: {}",
                 api.name,

@@ -10,7 +10,8 @@ use tokio::sync::watch;
 
 use super::index::{Progress, Snapshot};
 use super::keeper::{Keeper, Published};
-use crate::registry::{Context, ToolError};
+use crate::folder::Listing;
+use crate::registry::{Context, Health, Pending, Probe, ToolError};
 
 /// Clients give up on a call after some tens of seconds; better to answer before they do.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -113,8 +114,57 @@ fn report(all: &[&Collection], cx: &Context) {
     cx.progress(done, Some(total).filter(|total| *total > 0), "Indexing the documents");
 }
 
+impl Probe for Collection {
+    fn probe<'a>(self: Arc<Self>, _: &'a Context) -> Pending<'a, Health> {
+        Box::pin(async move {
+            let has_ended = self.published.has_changed().is_err();
+            // Only an index of what cannot change is complete once its thread has ended.
+            let current = self.published().filter(|last| !has_ended || last.checked.is_none());
+            let Some(Published { snapshot, .. }) = current else {
+                let (done, total) = self.progress();
+                return match has_ended {
+                    true => Err(ToolError::failed("Indexing has stopped. The log has the cause.")),
+                    false => Ok(Health::Indexing(done, total)),
+                };
+            };
+            match &snapshot.skipped[..] {
+                [(path, cause)] if path == Listing::WHOLE_FOLDER => {
+                    Err(ToolError::failed(format!("Its folder is lost: {cause}.")))
+                }
+                skipped => {
+                    Ok(Health::Indexed { documents: snapshot.pages.len(), skipped: skipped.into() })
+                }
+            }
+        })
+    }
+}
+
 impl Drop for Collection {
     fn drop(&mut self) {
         self.progress.stop.store(true, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::registry::{Budget, Caller, Terms};
+
+    #[tokio::test]
+    async fn it_is_indexing_while_its_thread_works_and_down_if_that_gives_up() {
+        let (go_on, held) = std::sync::mpsc::channel::<()>();
+        let work = move |_: &mut Keeper| {
+            let _ = held.recv();
+            Ok(())
+        };
+        let collection = Arc::new(Collection::start("c", false, work).unwrap());
+        collection.progress.done.store(1, Relaxed);
+        collection.progress.total.store(3, Relaxed);
+        let budget = Budget { time: LONGEST_WAIT, result_bytes: 0, resource_bytes: 0 };
+        let cx = Context::new(Caller::local().into(), budget, Terms::default());
+        assert!(matches!(collection.clone().probe(&cx).await, Ok(Health::Indexing(1, 3))));
+        drop(go_on);
+        assert!(collection.built().await.is_none());
+        assert!(collection.probe(&cx).await.is_err());
     }
 }

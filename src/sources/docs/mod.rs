@@ -24,7 +24,7 @@ use mirror::Mirror;
 
 use crate::config::{Config, MANUAL};
 use crate::kept::Kept;
-use crate::registry::Registry;
+use crate::registry::{Registry, Source, SourceKind};
 
 /// Adds the tools if there is anything to search, and starts indexing what is new.
 pub fn register(
@@ -58,6 +58,10 @@ pub fn register(
         return Ok(());
     }
     for shelf in &shelves {
+        let (collection, tools) = (&shelf.collection, ["docs_search", "docs_read"]);
+        let source =
+            Source::new(SourceKind::Collection, &collection.name, tools, collection.clone());
+        registry.add_source(Source { scopes: shelf.scopes.clone(), ..source });
         registry.add_index(shelf.clone());
         registry.add_resources(resources::Documents::new(shelf));
     }

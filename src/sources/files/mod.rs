@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::config::{Config, Tree};
 use crate::folder::{Entry, Folder, Listing};
-use crate::registry::{Context, Registry, ToolError};
+use crate::registry::{Context, Health, Pending, Probe, Registry, Source, SourceKind, ToolError};
 use crate::uri;
 
 const SCHEME: &str = "file-content://";
@@ -19,6 +19,8 @@ pub fn register(registry: &mut Registry, config: &Config) {
     let files = Files { tree: Arc::new(tree), document_bytes: config.limits.document_bytes };
     registry.add(find::Find::new(files.clone()));
     registry.add(read::Read::new(files.clone()));
+    let tools = ["find_files", "read_file"];
+    registry.add_source(Source::new(SourceKind::Files, "files", tools, Arc::new(files.clone())));
     registry.add_resources(resources::FileResources::new(files));
 }
 
@@ -46,6 +48,12 @@ impl Files {
             ));
         }
         cx.proceed().map(|()| listing)
+    }
+}
+
+impl Probe for Files {
+    fn probe<'a>(self: Arc<Self>, cx: &'a Context) -> Pending<'a, Health> {
+        Box::pin(cx.blocking(move || self.open().map(|_| Health::Reached)))
     }
 }
 

@@ -15,14 +15,16 @@ use std::sync::Arc;
 use crate::config::{self, Config, Fault, Report, Severity, Store, Text};
 use crate::declared::{self, Answers, Rows};
 use crate::kept::Kept;
-use crate::registry::{Answer, Context, Pending, Registry, Spec, ToolError};
+use crate::registry::{
+    Answer, Context, Pending, Probe, Registry, Source, SourceKind, Spec, ToolError,
+};
 use lexer::Dialect;
 use read::{Read, ReadTool};
 use statement::Statement;
 use write::{Write, WriteTool};
 
 /// It may outlive the config that it was made from, so it holds no place in that.
-trait Database: Send + Sync {
+trait Database: Probe {
     /// Reaches the database. Each fault is an outage, or a mistake in how it is set up.
     fn open(&self, declared: &config::Database) -> Vec<Fault>;
 
@@ -86,6 +88,13 @@ pub fn register(registry: &mut Registry, config: &Config, kept: &mut Kept, repor
         let dialect = if is_postgres { Dialect::Postgres } else { Dialect::Sqlite };
         let may_ask = faults.is_empty() || !is_postgres;
         faults.into_iter().for_each(|fault| report.add(fault));
+        let names = tools_of(declared).map(|(name, _)| name);
+        registry.add_source(Source::new(
+            SourceKind::Database,
+            &declared.name,
+            names,
+            database.clone(),
+        ));
         for (name, tool) in tools_of(declared) {
             let Some(plan) = Plan::new(name, tool, dialect, report) else { continue };
             if tool.writes {

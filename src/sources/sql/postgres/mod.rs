@@ -15,7 +15,7 @@ use tokio::runtime::{Builder, Handle};
 use super::{Database, Read, Statement, Trouble, Writable, Write, outage};
 use crate::config::{self, Fault, Secret};
 use crate::declared::Rows;
-use crate::registry::{Answer, Context, Output, Pending, ToolError};
+use crate::registry::{Answer, Context, Health, Output, Pending, Probe, ToolError};
 use address::Address;
 use pool::{Pool, Work};
 use problem::Problem;
@@ -36,7 +36,7 @@ pub struct Postgres {
     pool: Pool,
 }
 
-struct Probe;
+struct Ping;
 
 struct Describe<'a> {
     statement: &'a Statement,
@@ -50,6 +50,22 @@ impl Postgres {
         Ok(Self { name: name.into(), pool: Pool::new(address) })
     }
 
+    /// For work that changes nothing.
+    fn run<T: Send + 'static>(
+        self: Arc<Self>,
+        work: impl Work<T> + Send + Sync + 'static,
+        cx: &Context,
+    ) -> Pending<'static, T> {
+        let cx = cx.clone();
+        let task = RUNTIME.spawn(async move {
+            self.pool
+                .run(&work, Some(&cx))
+                .await
+                .map_err(|problem| problem.into_tool_error(&self.name))
+        });
+        Box::pin(async { task.await.map_err(|_| ToolError::panicked())? })
+    }
+
     fn columns(&self, statement: &Statement, writes: bool) -> Result<Vec<String>, Trouble> {
         let described = RUNTIME.block_on(self.pool.run(&Describe { statement, writes }, None));
         described.map_err(|problem| problem.into_trouble(statement, writes))
@@ -58,7 +74,7 @@ impl Postgres {
 
 impl Database for Postgres {
     fn open(&self, declared: &config::Database) -> Vec<Fault> {
-        match RUNTIME.block_on(self.pool.run(&Probe, None)) {
+        match RUNTIME.block_on(self.pool.run(&Ping, None)) {
             Ok(()) => Vec::new(),
             Err(Problem::Unreachable(cause)) => vec![outage(&declared.name, &cause)],
             Err(_) => vec![outage(&declared.name, "it does not answer")],
@@ -70,18 +86,17 @@ impl Database for Postgres {
     }
 
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {
-        let cx = cx.clone();
-        let task = RUNTIME.spawn(async move {
-            self.pool
-                .run(&read, Some(&cx))
-                .await
-                .map_err(|problem| problem.into_tool_error(&self.name))
-        });
-        Box::pin(async { task.await.map_err(|_| ToolError::panicked())? })
+        self.run(read, cx)
     }
 
     fn writable(self: Arc<Self>) -> Option<Arc<dyn Writable>> {
         Some(self)
+    }
+}
+
+impl Probe for Postgres {
+    fn probe<'a>(self: Arc<Self>, cx: &'a Context) -> Pending<'a, Health> {
+        Box::pin(async { self.run(Ping, cx).await.map(|()| Health::Reached) })
     }
 }
 
@@ -109,7 +124,7 @@ impl Writable for Postgres {
     }
 }
 
-impl Work<()> for Probe {
+impl Work<()> for Ping {
     async fn run(&self, session: &mut Session, _: Duration) -> Result<(), Problem> {
         session.execute("").await
     }

@@ -17,7 +17,7 @@ use crate::config::{self, Fault, Store};
 use crate::declared::Rows;
 use crate::folder::{self, Node};
 use crate::lock::lock;
-use crate::registry::{Answer, Context, Output, Pending, ToolError};
+use crate::registry::{Answer, Context, Health, Output, Pending, Probe, ToolError};
 
 pub use errors::words;
 pub use lane::Form;
@@ -59,6 +59,12 @@ impl File {
         let new =
             || (node, Readers::new(self.path.clone(), Declared::Other, self.is_written).into());
         Ok(readers.get_or_insert_with(new).1.clone())
+    }
+
+    fn reach(&self) -> Result<(), String> {
+        self.readers()?
+            .with(|connection| connection::refresh(connection))
+            .map_err(|error| words(&error))
     }
 
     fn write_with(
@@ -112,10 +118,7 @@ impl Database for File {
                 format!("cannot make the database with this script: {cause}"),
             )];
         }
-        let probe = |connection: &mut Connection| connection::refresh(connection);
-        let opened =
-            self.readers().and_then(|readers| readers.with(probe).map_err(|error| words(&error)));
-        opened.err().map(|cause| outage(&declared.name, &cause)).into_iter().collect()
+        self.reach().err().map(|cause| outage(&declared.name, &cause)).into_iter().collect()
     }
 
     fn describe(&self, statement: &Statement) -> Result<Vec<String>, Trouble> {
@@ -139,6 +142,14 @@ impl Database for File {
 
     fn writable(self: Arc<Self>) -> Option<Arc<dyn Writable>> {
         Some(self)
+    }
+}
+
+impl Probe for File {
+    fn probe<'a>(self: Arc<Self>, cx: &'a Context) -> Pending<'a, Health> {
+        Box::pin(cx.blocking(move || {
+            self.reach().map(|()| Health::Reached).map_err(|cause| unavailable(&self.name, cause))
+        }))
     }
 }
 

@@ -23,7 +23,7 @@ use super::{Database, Read, Trouble, Writable, outage};
 use crate::config::{self, Fault, Store, Table, Text};
 use crate::declared::Rows;
 use crate::folder::Stamp;
-use crate::registry::{Context, Pending, ToolError};
+use crate::registry::{Context, Health, Pending, Probe, ToolError};
 use usage::Usage;
 
 /// How long a file that is being written is waited for.
@@ -142,6 +142,17 @@ impl Loaded {
             std::thread::sleep(Duration::from_millis(25));
         }
         Err("it is being written; try again shortly".into())
+    }
+}
+
+impl Probe for Tables {
+    fn probe<'a>(self: Arc<Self>, cx: &'a Context) -> Pending<'a, Health> {
+        Box::pin(cx.blocking(move || {
+            // The fault may quote a table that none of the caller's tools reads.
+            let broken = ToolError::failed("A data file cannot be loaded. The log has the cause.");
+            self.with_current(|tables| tables.iter().find_map(|loaded| loaded.fault.clone()))
+                .map_or(Ok(Health::Reached), |fault| Err(broken.because(fault)))
+        }))
     }
 }
 

@@ -1,0 +1,61 @@
+//! `list_sources`: how each source that the caller knows of is doing.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::pipeline::guarded;
+use super::{Refusal, Visit};
+use crate::registry::{Budget, Context, Health, Source, Terms};
+use crate::wording::clipped;
+
+/// A person is waiting, and one source that hangs holds up the news of the rest.
+const PATIENCE: Duration = Duration::from_secs(2);
+const MOST_SKIPPED: usize = 50;
+const LONGEST_TEXT: usize = 300;
+
+pub async fn list(visit: &Visit<'_>) -> Result<Value, Refusal> {
+    let _places = visit.places("list_sources")?;
+    let budget = visit.service.limits.budget;
+    let budget = Budget { time: budget.time.min(PATIENCE), ..budget };
+    let cx = Context::new(visit.caller.clone(), budget, Terms::until(visit.peer.gone.clone()));
+    let known = visit.registry().sources().filter(|source| is_known(visit, source));
+    Ok(json!({"sources": join_all(known.map(|source| describe(source, &cx))).await}))
+}
+
+fn is_known(visit: &Visit, source: &Source) -> bool {
+    let mut tools = source.tools.iter().filter_map(|name| visit.registry().tool(name));
+    visit.caller.has(&source.scopes) && tools.any(|tool| visit.spec_of(tool).is_some())
+}
+
+async fn describe(source: &Source, cx: &Context) -> Value {
+    let Source { kind, name, probe, .. } = source;
+    let mut entry = json!({"kind": kind, "name": name, "state": "ready"});
+    match guarded(cx, async { probe.clone().probe(cx).await }).await {
+        Ok(Health::Reached) => {}
+        Ok(Health::Indexing(done, total)) => {
+            entry["state"] = "indexing".into();
+            entry["progress"] = json!({"done": done, "total": total});
+        }
+        Ok(Health::Indexed { documents, skipped }) => {
+            let first = skipped.iter().take(MOST_SKIPPED).map(|(path, cause)| {
+                json!({"path": clipped(path, LONGEST_TEXT), "cause": clipped(cause, LONGEST_TEXT)})
+            });
+            entry["documents"] = documents.into();
+            entry["skipped_count"] = skipped.len().into();
+            entry["skipped"] = first.collect();
+        }
+        Err(error) => {
+            if let Some(detail) = &error.detail {
+                log::warn!("`{name}` is out of order: {detail}");
+            }
+            entry["state"] = "down".into();
+            entry["message"] = match cx.time_left().is_zero() {
+                true => "It did not answer in time.".into(),
+                false => error.message.into(),
+            };
+        }
+    }
+    entry
+}
