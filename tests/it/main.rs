@@ -10,6 +10,7 @@ mod clients;
 mod command_line;
 mod config;
 mod confirmation;
+mod console;
 mod data_files;
 mod docs_cache;
 mod docs_folder;

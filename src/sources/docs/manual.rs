@@ -11,6 +11,7 @@ const PAGES: &[Chapter] = &[
     Chapter("access.md", include_str!("../../../docs/access.md")),
     Chapter("architecture.md", include_str!("../../../docs/architecture.md")),
     Chapter("configuration.md", include_str!("../../../docs/configuration.md")),
+    Chapter("console.md", include_str!("../../../docs/console.md")),
     Chapter("data-files.md", include_str!("../../../docs/data-files.md")),
     Chapter("tools.md", include_str!("../../../docs/tools.md")),
     Chapter("deploy.md", include_str!("../../../docs/deploy.md")),

@@ -2,6 +2,7 @@
 
 mod body;
 mod capacity;
+mod console;
 mod cors;
 mod endpoint;
 mod events;
@@ -121,6 +122,7 @@ fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/healthz").to(status::health))
         .service(web::resource("/readyz").to(status::readiness))
         .service(web::resource("/metrics").to(status::metrics))
+        .configure(console::routes)
         .default_service(web::to(not_found));
 }
 
