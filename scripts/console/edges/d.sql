@@ -1,0 +1,2 @@
+create table counter (n integer);
+insert into counter values (0);

@@ -1,0 +1,110 @@
+// A browser, and the steps that the tests share.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, test } from "node:test";
+import { chromium } from "playwright-core";
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: ["--disable-gpu", "--disable-quic"],
+});
+after(() => browser.close());
+
+/** A test on a page of its own. Any script error, policy violation or outside request fails it. */
+export function onPage(name, url, steps, { violates = false, ...options } = {}) {
+  test(name, async () => {
+    const context = await browser.newContext({
+      viewport: { width: 1100, height: 760 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...options,
+    });
+    try {
+      const page = await context.newPage();
+      const faults = [];
+      page.setDefaultTimeout(20_000);
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on("request", (sent) => sent.url().startsWith(url) || faults.push(sent.url()));
+      page.on(
+        "console",
+        (line) => /Security Policy|Trusted/.test(line.text()) && faults.push(line.text()),
+      );
+      await page.goto(url);
+      await steps(page);
+      assert.equal(faults.length > 0, violates, faults.join("\n"));
+    } finally {
+      await context.close();
+    }
+  });
+}
+
+export function press(scope, name) {
+  return scope.getByRole("button", { name, exact: true }).click();
+}
+
+export async function useKey(page, key) {
+  await page.getByLabel("Key", { exact: true }).fill(key);
+  await press(page, "Use");
+}
+
+/** Chooses a tool and fills in its form. */
+export async function fill(page, tool, values = {}) {
+  await page.locator(`nav a[href="#${tool}"]`).click();
+  for (const [name, value] of Object.entries(values)) {
+    const field = page.getByLabel(name, { exact: true });
+    const isChoice = await field.evaluate((element) => element.tagName === "SELECT");
+    await (isChoice
+      ? field.selectOption([value].flat().map((label) => ({ label })))
+      : field.fill(value));
+  }
+}
+
+export async function start(page, tool, values) {
+  await fill(page, tool, values);
+  await page.getByRole("button", { name: /^Run/ }).click();
+}
+
+/** The result, once the call has ended. */
+export async function ended(page) {
+  await page.locator("main .primary:not([aria-disabled])").waitFor();
+  return page.getByRole("region", { name: "Result" });
+}
+
+export async function run(page, tool, values) {
+  await start(page, tool, values);
+  return ended(page);
+}
+
+/** Answers the open question, and gives its text. */
+export async function answer(page, label) {
+  const text = await page.locator("dialog .question").textContent();
+  await press(page.getByRole("dialog"), label);
+  return text;
+}
+
+export function texts(scope, selector) {
+  return scope.locator(selector).allTextContents();
+}
+
+export async function copied(page, scope = page.locator("main form")) {
+  await press(scope, "Copy as curl");
+  await scope.getByText("Copied.").waitFor();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Runs a copied command, and gives its reply. */
+export function shell(command, variables = {}) {
+  const env = { PATH: process.env.PATH, ...variables };
+  return JSON.parse(execFileSync("sh", ["-c", command], { env, stdio: "pipe" }));
+}
+
+export function shoot(page, name) {
+  return page.screenshot({ path: `${process.env.SHOTS}/${name}.png`, fullPage: true });
+}
+
+export async function assertFits(page) {
+  const overflow = await page
+    .locator("html")
+    .evaluate((root) => root.scrollWidth - root.clientWidth);
+  assert.equal(overflow, 0);
+}
