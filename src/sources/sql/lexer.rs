@@ -42,7 +42,7 @@ pub fn tokens(sql: &str, dialect: Dialect) -> Vec<Token<'_>> {
         let text = match (kind, first) {
             (Some(Kind::Parameter), _) => &rest[1..length],
             (Some(Kind::Word), '"' | '`' | '[') => {
-                rest[1..length].trim_end_matches(['"', '`', ']'])
+                rest[1..length].trim_end_matches(if first == '[' { ']' } else { first })
             }
             _ => &rest[..length],
         };
@@ -61,7 +61,9 @@ fn next(rest: &str, first: char, follows_word: bool, dialect: Dialect) -> (Optio
     };
     match first {
         _ if first.is_whitespace() => (None, first.len_utf8()),
-        '-' if rest.starts_with("--") => (None, through(2, "\n")),
+        '-' if rest.starts_with("--") => {
+            (None, rest.find(|c| c == '\n' || c == '\r' && is_postgres).unwrap_or(rest.len()))
+        }
         '/' if rest.starts_with("/*") => {
             (None, if is_postgres { nested_comment(rest) } else { through(2, "*/") })
         }
@@ -145,6 +147,18 @@ mod tests {
             "select :a::text, x[1:n], x[:b], E'\\':c', $q$ $$ :d $q$, /* /* :e */ :f */ $1, :g",
             &["a", "b", "g"],
         );
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_comment_only_in_postgres() {
+        check(Dialect::Postgres, "-- :a\r:b\n:c", &["b", "c"]);
+        check(Dialect::Sqlite, "-- :a\r:b\n:c", &["c"]);
+    }
+
+    #[test]
+    fn a_name_loses_only_its_own_quotes() {
+        let names = tokens(r#""price[usd]" [size"] `a]`"#, Dialect::Sqlite);
+        assert!(names.iter().map(|name| name.text).eq(["price[usd]", "size\"", "a]"]));
     }
 
     proptest! {
