@@ -99,6 +99,8 @@ mod tests {
         check(Kind::Integer, json!(u64::MAX), None);
         check(Kind::Integer, json!(true), None);
         check(Kind::Number, json!("0.1"), Some(json!(0.1)));
+        check(Kind::Number, json!("0.12340000001409072"), Some(json!(0.12340000001409072)));
+        check(Kind::Number, json!("20e200"), Some(json!(2e201)));
         check(Kind::Number, json!("0.12345678901234567890"), None);
         check(Kind::Date, json!("2024-02-29"), Some(json!("2024-02-29")));
         check(Kind::Date, json!("2026-02-29"), None);
