@@ -1,7 +1,7 @@
 //! Comparisons in a rule. Jinja orders values of different types by their type, so `'3.5' < 100` is
 //! false; but a long decimal reaches a rule as text, and a rule must never pass by accident.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use minijinja::value::{Rest, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
@@ -11,36 +11,62 @@ use regex_lite::Regex;
 pub const FUNCTION: &str = "_compare";
 const OPERATORS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 /// What binds more loosely than a comparison, and so ends one.
-const BOUNDS: [&str; 10] = ["and", "or", "if", "else", ",", ":", "=", ")", "]", "}"];
+const BOUNDS: [&str; 6] = [",", ":", "=", ")", "]", "}"];
+const LOOSE_WORDS: [&str; 4] = ["and", "or", "if", "else"];
+/// A string, an operator, a number, a word, or any other character.
+const TOKEN: &str = r#"(?sxi) "(\\.|[^"\\])*" | '(\\.|[^'\\])*' | [=!<>]=
+    | 0x[\da-f_]+ | 0[bo][\d_]+ | \d[\d_]* (\.\d[\d_]* | \.\B)? (\.?e[+-]?[\d_]*)? | \w+ | ."#;
 
-/// A well-formed expression, with each `a < b` turned into a call of [`compare`].
-pub fn rewritten(expression: &str) -> String {
-    let token = Regex::new(r#"(?s)"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|[=!<>]=|\.?\w+|."#)
-        .expect("the pattern is valid");
-    // For each open bracket: where its current operand began, and whether a call is open there.
-    let (mut out, mut levels) = (String::new(), vec![(0, false)]);
+/// What has been read since the last bound, inside one pair of brackets.
+#[derive(Default)]
+struct Chain {
+    start: usize,
+    has_operator: bool,
+    has_in: bool,
+}
+
+/// A well-formed expression, with each `a < b` turned into a call of [`compare`]. `None` if one is
+/// chained with `in`: Jinja takes `a in b == c` for `a in b and b == c`, which hardly anyone means.
+pub fn rewritten(expression: &str) -> Option<String> {
+    let token = Regex::new(TOKEN).expect("the pattern is valid");
+    let (mut out, mut chains, mut follows_operand) = (String::new(), vec![Chain::default()], false);
     for token in token.find_iter(expression).map(|token| token.as_str()).chain([")"]) {
-        let Some((start, is_open)) = levels.last_mut() else { break };
+        let Some(chain) = chains.last_mut() else { break };
+        // Anywhere else such a word is a name, as in `row.or`.
+        let is_infix = follows_operand && token.starts_with(char::is_alphabetic);
+        let is_bound = match token {
+            "not" => out[chain.start..].trim().is_empty(),
+            _ => BOUNDS.contains(&token) || is_infix && LOOSE_WORDS.contains(&token),
+        };
+        if !token.trim().is_empty() && (token != "not" || out.trim_end().ends_with('.')) {
+            let ends_operand = |c: char| c.is_alphanumeric() || "_'\")]}".contains(c);
+            let is_keyword = is_infix && (is_bound || matches!(token, "in" | "is"));
+            follows_operand = token.starts_with(ends_operand) && !is_keyword;
+        }
+        chain.has_in |= is_infix && token == "in";
         if OPERATORS.contains(&token) {
-            if !std::mem::replace(is_open, true) {
-                out.insert_str(*start, &format!(" {FUNCTION}("));
+            if !std::mem::replace(&mut chain.has_operator, true) {
+                out.insert_str(chain.start, &format!(" {FUNCTION}("));
             }
             out += &format!(", '{token}', ");
             continue;
         }
-        let is_bound = BOUNDS.contains(&token) || token == "not" && out[*start..].trim().is_empty();
-        if is_bound && std::mem::take(is_open) {
+        if is_bound && chain.has_operator {
+            if chain.has_in {
+                return None;
+            }
             out += ") ";
         }
         out += token;
+        let next = Chain { start: out.len(), ..Chain::default() };
         match token {
-            "(" | "[" | "{" => levels.push((out.len(), false)),
-            ")" | "]" | "}" => drop(levels.pop()),
-            _ if is_bound => *start = out.len(),
+            "(" | "[" | "{" => chains.push(next),
+            ")" | "]" | "}" => drop(chains.pop()),
+            _ if is_bound => *chain = next,
             _ => {}
         }
     }
-    format!("({out}")
+    Some(format!("({out}"))
 }
 
 /// Takes operands with an operator between each two.
@@ -72,15 +98,40 @@ fn holds(left: &Value, operator: &str, right: &Value) -> Result<bool, Error> {
     })
 }
 
+/// Ordered as on paper, since a double would take 100.000000000000000001 for 100.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Decimal {
+    Negative(Reverse<Size>),
+    Zero,
+    Positive(Size),
+}
+
+/// The power of ten, and the digits without zeros at either end.
+type Size = (i64, String);
+
 /// SQLite has 0 and 1 for false and true.
-fn number(value: &Value) -> Option<Value> {
-    match value.as_str() {
-        Some(text) => text.parse::<i128>().map(Value::from).ok().or_else(|| {
-            text.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from)
-        }),
-        None if value.kind() == ValueKind::Bool => Some(u8::from(value.is_true()).into()),
-        None => value.is_number().then(|| value.clone()),
+fn number(value: &Value) -> Option<Decimal> {
+    match value.kind() {
+        ValueKind::Bool => decimal(if value.is_true() { "1" } else { "0" }),
+        ValueKind::Number | ValueKind::String => decimal(&value.to_string()),
+        _ => None,
     }
+}
+
+fn decimal(text: &str) -> Option<Decimal> {
+    text.parse::<f64>().ok().filter(|number| number.is_finite())?;
+    let unsigned = text.trim_start_matches(['+', '-']);
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let Some(first) = digits.find(|digit| digit != '0') else { return Some(Decimal::Zero) };
+    let power = i64::from(exponent.parse::<i32>().ok()?) + whole.len() as i64 - first as i64;
+    let size = (power, digits.trim_matches('0').to_owned());
+    Some(if text.starts_with('-') {
+        Decimal::Negative(Reverse(size))
+    } else {
+        Decimal::Positive(size)
+    })
 }
 
 #[cfg(test)]
@@ -100,12 +151,26 @@ mod tests {
             ("('a' if 1 > 2 else 'it\\'s') | length == 4", Some(true)),
             ("none is not none and none > 1", Some(false)),
             ("{'or': 1}.or >= 1", Some(true)),
+            ("{'or': 1}. or == 1 and {'not': 1}.not == 1 and 1 < 2", Some(true)),
+            ("2<1or 3<4", Some(true)),
+            ("2 < 1. or 0x1f > 1e1and 1 < 2", Some(true)),
+            ("(1 in [1]) == true and 1 is in [1] == true", Some(true)),
+            ("'100.000000000000000001' > 100", Some(true)),
+            ("'-0.10000000000000000002' < '-0.10000000000000000001'", Some(true)),
+            ("'0.10' == 0.1 and '-0' == 0 and '1.5e3' == 1500 and '1e-400' > 0", Some(true)),
+            ("1 != if", None),
             ("none > 1", None),
             ("'many' < 1", None),
         ] {
-            let rewritten = super::rewritten(expression);
+            let rewritten = super::rewritten(expression).unwrap();
             let value = environment.compile_expression(&rewritten).unwrap().eval(());
             assert_eq!(value.ok().map(|value| value.is_true()), expected, "{rewritten}");
         }
+    }
+
+    #[test]
+    fn a_comparison_chained_with_in_is_refused() {
+        assert_eq!(super::rewritten("1 < 2 in [2]"), None);
+        assert_eq!(super::rewritten("a or [b not in c == true]"), None);
     }
 }

@@ -65,8 +65,11 @@ impl Template {
         let checked = Environment::new().compile_expression(source.get_ref()).map(drop);
         let help = "write a condition with no braces, such as row.status != 'PENDING'";
         report.keep(checked.map_err(|error| fault(source, &error).help(help)))?;
-        let wrapped =
-            format!("{{% if {} %}}yes{{% endif %}}", comparison::rewritten(source.get_ref()));
+        let rewritten = report.keep(comparison::rewritten(source.get_ref()).ok_or_else(|| {
+            Fault::at(source, "`in` is chained with another comparison")
+                .help("join the two with `and`, or put one in brackets")
+        }))?;
+        let wrapped = format!("{{% if {rewritten} %}}yes{{% endif %}}");
         Self::with_row(&Spanned::new(source.span(), wrapped), spec, has_row, report)
     }
 
