@@ -1,0 +1,42 @@
+//! Input: a statement.
+
+#![no_main]
+
+#[path = "../../src/sources/sql/lexer.rs"]
+mod lexer;
+
+use lexer::Dialect::{self, Postgres, Sqlite};
+use lexer::{Kind, tokens};
+
+libfuzzer_sys::fuzz_target!(|sql: &str| {
+    for dialect in [Sqlite, Postgres] {
+        let mut end = 0;
+        for token in tokens(sql, dialect) {
+            assert!(tokens(&sql[end..token.span.start], dialect).is_empty());
+            end = token.span.end;
+            let written = &sql[token.span];
+            let [alone] = &tokens(written, dialect)[..] else { panic!("{written} is no token") };
+            assert_eq!((alone.kind, alone.text), (token.kind, token.text));
+            assert!(token.kind != Kind::Parameter || written == format!(":{}", token.text));
+        }
+        assert!(tokens(&sql[end..], dialect).is_empty());
+        hides(dialect, format!("'{}'", sql.replace('\'', "''")));
+        hides(dialect, format!("\"{}\"", sql.replace('"', "\"\"")));
+        hides(dialect, format!("/*{} */", sql.replace('*', " * ")));
+    }
+    hides(Sqlite, format!("--{}\n", sql.replace('\n', "")));
+    hides(Postgres, format!("--{}\r", sql.replace(['\n', '\r'], "")));
+    hides(Postgres, format!("E'{}'", sql.replace('\\', r"\\").replace('\'', r"\'")));
+    hides(Postgres, format!("$tag${}$tag$", sql.replace("$tag", "$ tag")));
+    for (open, close) in [('"', '"'), ('`', '`'), ('[', ']')] {
+        let name = sql.replace(close, "");
+        assert_eq!(tokens(&format!("{open}{name}{close}"), Sqlite)[0].text, name);
+    }
+});
+
+/// Nothing in the quoted text is a parameter, and it ends where it should.
+fn hides(dialect: Dialect, quoted: String) {
+    let sql = format!(":before {quoted} :after");
+    let found = tokens(&sql, dialect).into_iter().filter(|token| token.kind == Kind::Parameter);
+    assert!(found.map(|token| token.text).eq(["before", "after"]), "{dialect:?}: {sql:?}");
+}
