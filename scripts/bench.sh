@@ -16,7 +16,7 @@ install_python_peers() {
 
 release_profile() {
   python3 -c 'import sys, tomllib
-print(sorted(tomllib.load(sys.stdin.buffer)["profile"]["release"].items()))' <"$1/Cargo.toml"
+print(sorted((tomllib.load(sys.stdin.buffer)["profile"]["release"] | {"package": 0}).items()))' <"$1/Cargo.toml"
 }
 
 prepare() {

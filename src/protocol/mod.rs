@@ -11,6 +11,7 @@ mod service;
 mod sources;
 mod trail;
 mod visit;
+mod write;
 
 use std::sync::Arc;
 

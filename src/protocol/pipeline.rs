@@ -2,7 +2,6 @@
 //! Resources and prompts take the steps that apply to them.
 
 use std::panic::AssertUnwindSafe;
-use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::value::RawValue;
@@ -13,14 +12,10 @@ use super::{Status, Visit, cap};
 use crate::access::Place;
 use crate::observe::{CallRecord, Entry, Metrics, Subject, Trace};
 use crate::registry::{
-    Arguments, Contents, Context, ErrorKind, Message, Outcome, Output, Preview, Prompt, Response,
-    Spec, Terms, Tool, ToolError,
+    Contents, Context, ErrorKind, Message, Outcome, Output, Prompt, Spec, Terms, Tool, ToolError,
 };
 use crate::rpc;
 use crate::wording::{clipped, quoted, suggestion};
-
-/// A write gets this long past its deadline to say for itself how it ended.
-const WRITE_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub enum CallError {
@@ -85,7 +80,7 @@ impl Visit<'_> {
         }
         let output = match spec.writes {
             None => guarded(cx, async { tool.call(arguments, cx).await }).await?,
-            Some(_) => Box::pin(write(tool, arguments, cx, entry)).await?,
+            Some(_) => Box::pin(super::write::run(tool, arguments, cx, entry)).await?,
         };
         let output =
             output.with_some("ignored_arguments", (!ignored.is_empty()).then_some(ignored));
@@ -190,51 +185,6 @@ impl Visit<'_> {
             return Ok(());
         }
         Err(CallError::Refused(Refusal::forbidden(needed)))
-    }
-}
-
-/// Asks, records, and only then changes anything.
-async fn write(
-    tool: &dyn Tool,
-    arguments: Arguments,
-    cx: &Context,
-    entry: &mut Option<Entry<'_>>,
-) -> Result<Output, ToolError> {
-    let mut note = |word| entry.iter_mut().for_each(|entry| entry.confirmation = Some(word));
-    match cx.confirmation() {
-        Some(Response::Declined) => {
-            note("declined");
-            return Ok(Output::refused("The user said no. Nothing was changed."));
-        }
-        Some(Response::Unanswered) => {
-            note("unanswered");
-            return Ok(Output::refused("The user did not confirm. Nothing was changed."));
-        }
-        _ => {}
-    }
-    if tool.spec().writes.is_some_and(|writes| !writes.asks_first) {
-        note("off");
-    } else {
-        match guarded(cx, async { tool.preview(&arguments, cx).await }).await? {
-            Preview::Settled(output) => return Ok(output),
-            Preview::Change(text) => cx.confirm(&text, &arguments)?,
-        }
-        note(if cx.confirmation().is_some() { "accepted" } else { "asserted" });
-    }
-    cx.proceed()?;
-    if let Some(entry) = entry {
-        entry.announce().await.map_err(|error| {
-            ToolError::failed("The audit trail cannot be written, so nothing was changed.")
-                .because(format!("cannot write to the audit file: {error}"))
-        })?;
-        entry.outcome = "UNKNOWN";
-    }
-    // It is not dropped when it is cancelled, since then nobody would know whether it was made.
-    let work = AssertUnwindSafe(async { tool.call(arguments, cx).await }).catch_unwind();
-    match tokio::time::timeout(cx.time_left() + WRITE_GRACE, work).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(_)) => Err(ToolError::uncertain("The tool failed unexpectedly")),
-        Err(_) => Err(ToolError::uncertain("The call ran past limits.call_seconds")),
     }
 }
 

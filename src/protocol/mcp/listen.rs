@@ -1,8 +1,7 @@
 //! Telling clients of changes: `subscriptions/listen`, and before 2026-07-28 the connection itself or
 //! the GET stream, with `resources/subscribe`.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,20 +10,14 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::changes::{Change, Seen};
+use super::subscriptions::{MOST_URIS, Subscriptions, too_many_uris};
 use super::{Call, Halt, admit, resources};
-use crate::lock::lock;
 use crate::protocol::reply::Refusal;
 use crate::protocol::{Hub, Outgoing, Peer, Reply, Status, Visit};
 use crate::registry::Terms;
 use crate::rpc::{self, Error};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-const MOST_URIS: usize = 256;
-const MOST_URI_BYTES: usize = 32 << 10;
-
-/// The URIs that one client wants to hear of.
-#[derive(Clone, Default)]
-pub struct Subscriptions(Arc<Mutex<BTreeSet<String>>>);
 
 /// As `subscriptions/listen` takes it, and as the acknowledgment gives it back.
 #[derive(Default, Deserialize, Serialize)]
@@ -95,7 +88,7 @@ pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
     }
     // A pipe has no stream to close, so a notification stands for that.
     peer.send(Outgoing::Message(reply.body)).await;
-    let notice = std::collections::BTreeMap::from([("requestId", call.id.raw())]);
+    let notice = BTreeMap::from([("requestId", call.id.raw())]);
     peer.send(Outgoing::Message(rpc::notification("notifications/cancelled", &notice))).await;
     Ok(Reply::UNANSWERED)
 }
@@ -159,7 +152,7 @@ pub fn unsubscribe(call: &Call) -> Result<Value, Error> {
     let (uri, Visit { hub, peer, .. }) = (call.required("uri")?, call.visit);
     let of_session = || hub.switchboard.subscriptions(&peer.conversation()?);
     if let Some(subscriptions) = peer.subscriptions.get().cloned().or_else(of_session) {
-        lock(&subscriptions.0).remove(&*uri);
+        subscriptions.remove(&uri);
     }
     Ok(json!({}))
 }
@@ -235,35 +228,4 @@ impl<'a> Stream<'a> {
     fn params(&self, rest: Value) -> Params<'a> {
         Params { _meta: self.id.map(|id| Meta { id }), rest }
     }
-}
-
-impl Subscriptions {
-    fn add(&self, uri: &str) -> Result<(), Error> {
-        let mut uris = lock(&self.0);
-        let bytes = uris.iter().map(String::len).sum::<usize>() + uri.len();
-        if !uris.contains(uri) && (uris.len() >= MOST_URIS || bytes > MOST_URI_BYTES) {
-            return Err(too_many_uris());
-        }
-        uris.insert(uri.to_owned());
-        Ok(())
-    }
-
-    pub(super) fn matching(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        lock(&self.0).iter().filter(|uri| wanted(uri)).cloned().collect()
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        lock(&self.0).is_empty()
-    }
-
-    /// Whether anything but the switchboard holds them.
-    pub(super) fn is_in_use(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
-    }
-}
-
-fn too_many_uris() -> Error {
-    Error::invalid_params(format!(
-        "a client may subscribe to {MOST_URIS} URIs, of {MOST_URI_BYTES} bytes in all"
-    ))
 }

@@ -13,6 +13,7 @@ mod resources;
 mod revision;
 mod seal;
 mod session;
+mod subscriptions;
 mod switchboard;
 mod tools;
 
@@ -28,10 +29,11 @@ use crate::rpc::{Error, Id, Object, Request, code};
 use crate::wording::quoted;
 
 pub use headers::{HeaderSource, Headers};
-pub use listen::Subscriptions;
+
 use revision::Revision;
 pub use seal::Seal;
 pub use session::Session;
+pub use subscriptions::Subscriptions;
 pub use switchboard::Switchboard;
 
 /// How long a client may reuse a list that changes only with the config.

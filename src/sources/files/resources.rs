@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::survey::Survey;
 use super::{Files, SCHEME, path_of, uri_of};
 use crate::folder::{self, Entry};
+use crate::lock::lock;
 use crate::registry::{
     Census, Contents, Context, Data, Family, Pending, Resource, Resources, ToolError, completions,
 };
@@ -37,7 +38,7 @@ impl FileResources {
     }
 
     async fn listing(&self, may_reuse: bool, cx: &Context) -> Result<Arc<Vec<Entry>>, ToolError> {
-        let recent = self.recent.lock().ok().and_then(|recent| recent.clone());
+        let recent = lock(&self.recent).clone();
         if let Some((_, listing)) =
             recent.filter(|(made, _)| may_reuse && made.elapsed() < REUSED_FOR)
         {
@@ -45,9 +46,7 @@ impl FileResources {
         }
         let (files, context) = (self.files.clone(), cx.clone());
         let listing = Arc::new(cx.blocking(move || files.list(&context)).await?.files);
-        if let Ok(mut recent) = self.recent.lock() {
-            *recent = Some((Instant::now(), listing.clone()));
-        }
+        *lock(&self.recent) = Some((Instant::now(), listing.clone()));
         Ok(listing)
     }
 }

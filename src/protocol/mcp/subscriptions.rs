@@ -1,0 +1,48 @@
+//! The URIs that one client wants to hear of.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use crate::lock::lock;
+use crate::rpc::Error;
+
+pub const MOST_URIS: usize = 256;
+const MOST_URI_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Default)]
+pub struct Subscriptions(Arc<Mutex<BTreeSet<String>>>);
+
+impl Subscriptions {
+    pub(super) fn add(&self, uri: &str) -> Result<(), Error> {
+        let mut uris = lock(&self.0);
+        let bytes = uris.iter().map(String::len).sum::<usize>() + uri.len();
+        if !uris.contains(uri) && (uris.len() >= MOST_URIS || bytes > MOST_URI_BYTES) {
+            return Err(too_many_uris());
+        }
+        uris.insert(uri.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn remove(&self, uri: &str) {
+        lock(&self.0).remove(uri);
+    }
+
+    pub(super) fn matching(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        lock(&self.0).iter().filter(|uri| wanted(uri)).cloned().collect()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
+    /// Whether anything but the switchboard holds them.
+    pub(super) fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+pub fn too_many_uris() -> Error {
+    Error::invalid_params(format!(
+        "a client may subscribe to {MOST_URIS} URIs, of {MOST_URI_BYTES} bytes in all"
+    ))
+}
