@@ -76,7 +76,9 @@ impl Usage {
 
     fn read(&mut self, tokens: &[Token]) {
         let is_at = |at: usize, words: &[&str]| {
-            tokens.get(at).is_some_and(|token| words.iter().any(|word| token.is(word)))
+            // In quotes, `"order"` is a column like any other.
+            let token = tokens.get(at).filter(|token| token.text.len() == token.span.len());
+            token.is_some_and(|token| words.iter().any(|word| token.is(word)))
         };
         let by_function = |at| {
             SIGNS
