@@ -1,10 +1,15 @@
-//! `${VAR}` and `${VAR:-default}`.
+//! `${VAR}` and `${VAR:-default}`. `$${` is the text `${`.
 
 /// Replaces each reference once: a variable's value is text, and is not searched for more.
 pub fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<String, String> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, reference)) = rest.split_once("${") {
+        if before.ends_with('$') {
+            expanded.extend([before, "{"]);
+            rest = reference;
+            continue;
+        }
         let (reference, after) = reference.split_once('}').ok_or("`${` has no closing `}`")?;
         let (name, default) = match reference.split_once(":-") {
             Some((name, default)) => (name, Some(default)),
@@ -37,6 +42,11 @@ mod tests {
     #[test]
     fn references_are_replaced_once() {
         assert_eq!(expand("$x/${A}/${B:-b}/${EMPTY:-e}${B:-}").unwrap(), "$x/${B}/b/e");
+    }
+
+    #[test]
+    fn a_doubled_dollar_is_text() {
+        assert_eq!(expand("$${B}/$$${/${B:-b}").unwrap(), "${B}/$${/b");
     }
 
     #[test]
