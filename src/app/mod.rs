@@ -4,6 +4,7 @@ mod assembly;
 mod check;
 mod follow;
 mod health;
+pub(crate) mod init;
 mod listen;
 
 use std::sync::{Arc, Mutex};

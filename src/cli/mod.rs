@@ -3,6 +3,7 @@
 mod call;
 mod check;
 mod health;
+mod init;
 mod key;
 mod render;
 mod serve;
@@ -37,6 +38,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a first config for the documents, data files and SQLite databases in a folder
+    Init(init::Init),
     /// Serve the tools over HTTP, at POST /mcp
     Serve(serve::Serve),
     /// Serve the tools on standard input and output, for a client that starts the process
@@ -103,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Serve(serve) => serve.run(),
         Command::Stdio { sources, toolset } => following(move || sources.load())
             .and_then(|booth| booth.serve_stdio(toolset.as_deref())),
+        Command::Init(init) => init.run(),
         Command::Key(key) => key.run(),
         Command::Check(sources) => check::run(&sources),
         Command::Call(call) => call.run(),

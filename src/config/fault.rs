@@ -111,6 +111,11 @@ impl Report {
         }
     }
 
+    /// What is wrong first, without where.
+    pub(crate) fn first_message(&self) -> Option<&str> {
+        self.faults.first().map(|fault| fault.message.as_str())
+    }
+
     /// One line for each fault, for a log.
     pub fn lines(&self, at_least: Severity) -> impl Iterator<Item = String> {
         self.faults.iter().filter(move |fault| fault.severity >= at_least).map(|fault| {

@@ -24,6 +24,7 @@ pub use business::{
     ColumnType, DateOrder, DecimalMark, Example, Json, Param, ParamType, Prompt, Returns, Short,
     Tool, in_order,
 };
+pub(crate) use check::{folder, text_at};
 pub use check::{host, key_name, origin, scope};
 pub use fault::{Error, Fault, Report, Severity};
 

@@ -1,7 +1,7 @@
 //! Databases and APIs, as checked.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{ColumnType, DateOrder, DecimalMark, Spanned, Text};
 
@@ -37,6 +37,19 @@ pub enum DataFormat {
     Json,
     JsonLines,
     Xlsx,
+}
+
+impl DataFormat {
+    /// The format that a file's name promises.
+    pub fn of(path: &Path) -> Option<Self> {
+        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+            "csv" | "tsv" | "txt" => Some(Self::Delimited),
+            "json" => Some(Self::Json),
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "xlsx" | "xlsm" => Some(Self::Xlsx),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

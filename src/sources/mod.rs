@@ -4,5 +4,6 @@ pub mod api;
 pub mod clock;
 pub mod docs;
 pub mod files;
+pub mod inventory;
 pub mod prompts;
 pub mod sql;

@@ -21,6 +21,7 @@ mod docs_read;
 mod docs_search;
 mod examples;
 mod files;
+mod init;
 mod json_rpc;
 mod manual;
 mod mcp;

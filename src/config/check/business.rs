@@ -60,17 +60,9 @@ impl Checker<'_> {
                 },
             };
         let (encoding, path) = (self.encoding(encoding.as_ref()), self.path(&file)?);
-        let format =
-            match &*path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase() {
-                "csv" | "tsv" | "txt" => DataFormat::Delimited,
-                "json" => DataFormat::Json,
-                "jsonl" | "ndjson" => DataFormat::JsonLines,
-                "xlsx" | "xlsm" => DataFormat::Xlsx,
-                _ => {
-                    return self
-                        .refuse(&file, "a data file ends in .csv, .tsv, .json, .jsonl or .xlsx");
-                }
-            };
+        let Some(format) = DataFormat::of(&path) else {
+            return self.refuse(&file, "a data file ends in .csv, .tsv, .json, .jsonl or .xlsx");
+        };
         Some(Table {
             name,
             file: path,

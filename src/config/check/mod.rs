@@ -30,14 +30,20 @@ pub fn read(path: &Path) -> Result<Config, Error> {
     let bytes = std::fs::read(path)
         .map_err(|error| Error::new(format!("cannot read the config {name}: {error}")))?;
     let (text, _, malformed) = UTF_8.decode(&bytes);
-    let mut report = Report::new(name, &text);
     if malformed {
+        let mut report = Report::new(name, &text);
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
         report.add(Fault::over(at..at, "the config is not UTF-8").help("save it as UTF-8"));
         return Ok(Config { report, ..Config::default() });
     }
-    let (file, dropped) = parse::file(&text, &mut report);
-    Ok(Checker { base: path.parent().unwrap_or(path), report }.config(file, &dropped))
+    Ok(text_at(path, &text))
+}
+
+/// The config that a file with this text would give.
+pub fn text_at(path: &Path, text: &str) -> Config {
+    let mut report = Report::new(path.display().to_string(), text);
+    let (file, dropped) = parse::file(text, &mut report);
+    Checker { base: path.parent().unwrap_or(path), report }.config(file, &dropped)
 }
 
 struct Checker<'a> {

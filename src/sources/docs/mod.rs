@@ -26,6 +26,11 @@ use crate::config::{Config, MANUAL};
 use crate::kept::Kept;
 use crate::registry::{Registry, Source, SourceKind};
 
+/// Whether a collection would index a file of this name.
+pub fn is_document(path: &str) -> bool {
+    page::Format::of(path).is_some()
+}
+
 /// Adds the tools if there is anything to search, and starts indexing what is new.
 pub fn register(
     registry: &mut Registry,

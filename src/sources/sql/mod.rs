@@ -1,6 +1,7 @@
 //! SQL tools, over SQLite, PostgreSQL and data files.
 
 mod lexer;
+pub mod outline;
 mod postgres;
 mod read;
 mod sqlite;
@@ -188,6 +189,11 @@ impl Plan {
             Err(Trouble::Unavailable) => Ok(None),
         }
     }
+}
+
+/// Any text as a name in SQL.
+pub fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 fn repeated(names: &[String]) -> Option<&String> {

@@ -11,6 +11,7 @@ use super::usage::{self, Usage};
 use super::{delimited, json, xlsx};
 use crate::config::{DataFormat, Table};
 use crate::folder;
+use crate::sources::sql::identifier;
 use crate::sources::sql::sqlite::words;
 use crate::wording::{size, suggestion};
 
@@ -139,8 +140,4 @@ impl Load<'_> {
             None => Ok(surveys),
         }
     }
-}
-
-fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }

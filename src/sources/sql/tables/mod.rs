@@ -25,6 +25,7 @@ use crate::declared::Rows;
 use crate::folder::Stamp;
 use crate::registry::{Context, Health, Pending, Probe, ToolError};
 use usage::Usage;
+pub use xlsx::sheets;
 
 /// How long a file that is being written is waited for.
 const SETTLING: Duration = Duration::from_secs(3);
@@ -53,16 +54,10 @@ impl Tables {
     pub fn new(name: &Text, tables: &[Table], sql: &[&str]) -> Result<Self, Fault> {
         let address = format!("file:/{}?vfs=memdb", crate::random::hex::<8>());
         let writer = Connection::open(&address).map_err(|error| Fault::at(name, words(&error)))?;
-        let unread = |table: &Table| Loaded {
-            table: table.clone(),
-            stamp: None,
-            fault: None,
-            columns: Vec::new(),
-        };
         Ok(Self {
             name: name.to_string(),
             usage: Usage::of(sql.iter().copied()),
-            tables: RwLock::new(tables.iter().map(unread).collect()),
+            tables: RwLock::new(tables.iter().map(Loaded::unread).collect()),
             writer: Mutex::new(writer),
             readers: Readers::new(address.into(), Declared::ComputedDecimal, false),
         })
@@ -86,6 +81,14 @@ impl Tables {
     }
 }
 
+/// A database of just this table, as a tool that selects all of its columns would find it.
+pub fn load_alone(table: &Table) -> Result<Connection, String> {
+    let mut connection = Connection::open_in_memory().map_err(|error| words(&error))?;
+    let mut loaded = Loaded::unread(table);
+    loaded.reload(&mut connection, &Usage::of(["select *"].into_iter()));
+    loaded.fault.map_or(Ok(connection), Err)
+}
+
 /// The fault of a table that a failed statement names. One broken file leaves the others working.
 fn obstacle<'a>(tables: &'a [Loaded], statement: &Statement) -> Option<&'a String> {
     let tokens = lexer::tokens(&statement.sql, Dialect::Sqlite);
@@ -95,6 +98,10 @@ fn obstacle<'a>(tables: &'a [Loaded], statement: &Statement) -> Option<&'a Strin
 }
 
 impl Loaded {
+    fn unread(table: &Table) -> Self {
+        Self { table: table.clone(), stamp: None, fault: None, columns: Vec::new() }
+    }
+
     fn is_current(&self) -> bool {
         match self.table.file.metadata() {
             Ok(metadata) => self.stamp.is_some() && self.stamp == Stamp::of(&metadata),

@@ -33,12 +33,7 @@ impl Worksheet {
                 suggestion(wanted, names.iter().map(String::as_str))
             ));
         }
-        let visible = workbook
-            .sheets_metadata()
-            .iter()
-            .filter(|sheet| sheet.visible == SheetVisible::Visible);
-        let mut used: Vec<_> = visible.map(|sheet| sheet.name.clone()).collect();
-        used.retain(|name| has_cells(&mut workbook, name));
+        let used = in_use(&mut workbook);
         match &used[..] {
             [] => Ok(Self(BTreeMap::new())),
             [only] => Self::read(&mut workbook, only),
@@ -91,6 +86,20 @@ impl Rows for Worksheet {
         }
         Ok(())
     }
+}
+
+/// The names of a workbook's sheets that are visible and not empty.
+pub fn sheets(bytes: Vec<u8>) -> Result<Vec<String>, String> {
+    let read = || Xlsx::new(Cursor::new(bytes)).map(|mut workbook| in_use(&mut workbook));
+    std::panic::catch_unwind(read).ok().and_then(Result::ok).ok_or_else(|| DAMAGED.into())
+}
+
+fn in_use(workbook: &mut Workbook) -> Vec<String> {
+    let visible =
+        workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    let mut used: Vec<_> = visible.map(|sheet| sheet.name.clone()).collect();
+    used.retain(|name| has_cells(workbook, name));
+    used
 }
 
 fn has_cells(workbook: &mut Workbook, name: &str) -> bool {

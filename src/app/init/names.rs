@@ -1,0 +1,62 @@
+//! Valid and distinct names, made from any text.
+
+use std::collections::HashSet;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// With `find_` before it and a number after it, this is still a name that every client takes.
+const LONGEST: usize = 30;
+
+/// The names that are taken among things of one kind.
+#[derive(Clone, Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    /// The name itself, or else the first of `name_2`, `name_3`… that is free.
+    pub fn take(&mut self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let mut candidates = [name.to_owned()].into_iter().chain(numbered);
+        candidates.find(|name| self.0.insert(name.clone())).unwrap_or_default()
+    }
+}
+
+/// ASCII in snake case that starts with a letter. `noun` stands in for what is missing.
+pub fn ascii(text: &str, noun: &str) -> String {
+    let unaccented: String = text.nfkd().filter(|c| !is_combining_mark(*c)).collect();
+    let words = words(&unaccented.replace('ß', "ss").replace(|c: char| !c.is_ascii(), " "));
+    // SQLite keeps the tables that start with `sqlite_` for itself.
+    let is_fit = |first: &String| first.starts_with(char::is_alphabetic) && first != "sqlite";
+    let prefix = (!words.first().is_some_and(is_fit)).then(|| noun.to_owned());
+    let mut name = prefix.into_iter().chain(words).collect::<Vec<_>>().join("_");
+    name.truncate(LONGEST);
+    name.trim_end_matches('_').to_owned()
+}
+
+/// In lower case. `orderID` and `Order-Id` are both `order` and `id`.
+pub fn words(text: &str) -> Vec<String> {
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for c in text.nfkc() {
+        if previous.is_lowercase() && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+        previous = c;
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_text_gives_a_name() {
+        let check = |text, expected| assert_eq!(super::ascii(text, "table"), expected);
+        check("Größe (café)", "grosse_cafe");
+        check("orderID", "order_id");
+        check("2026 sales", "table_2026_sales");
+        check("社員", "table");
+        check("社員ＩＤ", "id");
+        check("sqlite_master", "table_sqlite_master");
+        check("aaaaaaaaa aaaaaaaaa aaaaaaaaa aaaaaaaaa", "aaaaaaaaa_aaaaaaaaa_aaaaaaaaa");
+    }
+}

@@ -1,0 +1,80 @@
+//! What is not offered unasked, going by its name. Each answer is a cause.
+
+use super::names::words;
+
+pub const SECRET: &str = "its name suggests secrets";
+const BUILT_FOLDERS: &str = "node_modules bower_components vendor venv site-packages __pycache__ target build dist coverage";
+/// Without their endings, and without a middle part such as that of `tsconfig.app.json`.
+const PROGRAMS_JSON: &str = "package package-lock npm-shrinkwrap packages composer tsconfig jsconfig \
+    deno biome bower angular nx turbo lerna renovate vercel manifest appsettings launchsettings \
+    compile_commands openapi swagger mcp claude_desktop_config";
+const PROGRAMS_TEXT: &str = "requirements requirements-dev constraints cmakelists robots";
+/// These count anywhere in a name, with its spaces and punctuation taken out.
+const SECRET_PARTS: &str = "password passwd passphrase passcode passwort credential apikey accesskey \
+    privatekey secretkey sessionkey serviceaccount recoverycode cardnumber creditcard socialsecurity \
+    パスワード 暗証 秘密鍵 トークン マイナンバー 個人番号 カード番号 密码";
+/// These count only as words: a `secretary` and `shipping` are no secrets.
+const SECRET_WORDS: &str = "secrets pw pwd pin salt otp totp jwt cookie ssn cvv cvc iban";
+
+pub fn folder(name: &str) -> Option<&'static str> {
+    let built = has(BUILT_FOLDERS, name).then_some("it holds what a program built or fetched");
+    built.or(is_only_secrets(name).then_some(SECRET))
+}
+
+pub fn file(path: &str, is_document: bool) -> Option<&'static str> {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+    let lower = stem.to_lowercase();
+    let (first, last) = (lower.split('.').next()?, lower.rsplit(['.', '-']).next()?);
+    let is_a_programs = match &*ending.to_lowercase() {
+        "json" => has(PROGRAMS_JSON, first) || has("lock schema config", last),
+        "txt" => has(PROGRAMS_TEXT, first),
+        "db" => lower == "thumbs",
+        // While a workbook is open, Excel keeps a stub beside it.
+        _ => name.starts_with("~$"),
+    };
+    // `reset-your-password.md` is about a secret, while `db-password.txt` is one.
+    let is_prose = is_document && !ending.eq_ignore_ascii_case("txt");
+    let holds_secrets = is_only_secrets(stem) || !is_prose && is_secret(stem);
+    holds_secrets.then_some(SECRET).or(is_a_programs.then_some("it is a program's own file"))
+}
+
+pub fn is_database(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, end)| has("db db3 sqlite sqlite3", &end.to_lowercase()))
+}
+
+/// For the name of a file, a table or a column.
+pub fn is_secret(name: &str) -> bool {
+    let words = words(name);
+    let joined = words.concat();
+    let is_secret_word = |word: &String| {
+        has(SECRET_WORDS, word) || word.ends_with("token") || word.ends_with("secret")
+    };
+    SECRET_PARTS.split(' ').any(|part| joined.contains(part))
+        || words.iter().any(is_secret_word)
+        || has("tokens apitokens accesstokens authtokens refreshtokens", &joined)
+}
+
+fn is_only_secrets(name: &str) -> bool {
+    has("secrets passwords credentials", &name.to_lowercase())
+}
+
+fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_secret;
+
+    #[test]
+    fn secrets_are_told_from_names_that_resemble_them() {
+        for name in ["Password", "passwordhash", "API Key", "resetToken", "userPIN", "ﾊﾟｽﾜｰﾄﾞ"]
+        {
+            assert!(is_secret(name), "{name}");
+        }
+        for name in ["secretary", "shipping", "tokens_used", "key", "passenger", ""] {
+            assert!(!is_secret(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The visible files of a folder that nobody has described yet, and that may be huge.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use crate::config::Tree;
+use crate::folder::{Folder, Listing};
+use crate::lock::lock;
+
+/// Files and folders.
+pub const MOST_ENTRIES: usize = 20_000;
+
+pub struct Inventory {
+    /// Sorted by path.
+    pub listing: Listing,
+    /// The names of the folders that were met and not entered.
+    pub avoided: BTreeSet<String>,
+    /// False if there were too many entries. The listing then has only the upper levels.
+    pub is_whole: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    entries: usize,
+    goes_deeper: bool,
+    avoided: BTreeSet<String>,
+}
+
+/// Walks ever deeper, so that one huge folder cannot hide the files beside it.
+pub fn take(root: &Path, avoid: fn(&str) -> bool) -> io::Result<Inventory> {
+    let folder = Folder::open(&Tree::whole(root.to_owned()))?;
+    let (mut depth, mut shallower) = (1, None);
+    loop {
+        let (listing, tally) = walk(&folder, root, depth, avoid);
+        let is_over = tally.entries > MOST_ENTRIES;
+        let is_whole = !is_over && !tally.goes_deeper;
+        let inventory = Inventory { listing, avoided: tally.avoided, is_whole };
+        if is_over || is_whole {
+            return Ok(shallower.filter(|_| is_over).unwrap_or(inventory));
+        }
+        (depth, shallower) = (depth + depth.div_ceil(2), Some(inventory));
+    }
+}
+
+fn walk(folder: &Folder, root: &Path, depth: usize, avoid: fn(&str) -> bool) -> (Listing, Tally) {
+    let tally = Arc::new(Mutex::new(Tally::default()));
+    let (shared, root) = (tally.clone(), root.to_owned());
+    let listing = folder.list_where(move |path| {
+        let (mut tally, name) = (lock(&shared), path.file_name().unwrap_or_default());
+        if path.iter().count() > depth {
+            tally.goes_deeper = true;
+            return false;
+        }
+        if let Some(name) = name.to_str().filter(|name| avoid(name) && root.join(path).is_dir()) {
+            tally.avoided.insert(name.to_owned());
+            return false;
+        }
+        tally.entries += 1;
+        tally.entries <= MOST_ENTRIES
+    });
+    (listing, std::mem::take(&mut lock(&tally)))
+}
