@@ -2,6 +2,8 @@
 
 mod call;
 mod check;
+mod clients;
+mod connect;
 mod health;
 mod init;
 mod key;
@@ -40,6 +42,8 @@ struct Cli {
 enum Command {
     /// Write a first config for the documents, data files and SQLite databases in a folder
     Init(init::Init),
+    /// Print the settings that make an assistant use this server
+    Connect(connect::Connect),
     /// Serve the tools over HTTP, at POST /mcp
     Serve(serve::Serve),
     /// Serve the tools on standard input and output, for a client that starts the process
@@ -107,6 +111,7 @@ pub fn main() -> ExitCode {
         Command::Stdio { sources, toolset } => following(move || sources.load())
             .and_then(|booth| booth.serve_stdio(toolset.as_deref())),
         Command::Init(init) => init.run(),
+        Command::Connect(connect) => connect.run(),
         Command::Key(key) => key.run(),
         Command::Check(sources) => check::run(&sources),
         Command::Call(call) => call.run(),

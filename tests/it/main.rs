@@ -11,6 +11,7 @@ mod command_line;
 mod config;
 mod confirmation;
 mod console;
+mod connect;
 mod data_files;
 mod docs_cache;
 mod docs_folder;
