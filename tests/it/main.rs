@@ -41,5 +41,6 @@ mod sqlite;
 mod stdio;
 mod streams;
 mod support;
+mod support_assistant;
 mod toolsets;
 mod writes;
