@@ -7,7 +7,7 @@ mod exact;
 #[path = "../../src/rpc/mod.rs"]
 mod rpc;
 
-use rpc::{Id, Message, Payload};
+use rpc::{Id, Json, Message, Payload};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -22,6 +22,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(is_json || is_refused);
     if expected.is_some() {
         assert_eq!(is_refused, depth(serde_json::from_str(text).unwrap()) > rpc::MAX_DEPTH);
+    }
+    if is_json && !is_refused {
+        splits_alike(Json::check(text).unwrap());
     }
     let replies: Vec<_> = match parsed {
         Err(error) => vec![rpc::failure(Id::NULL, &error), rpc::refusal(&error)],
@@ -45,32 +48,49 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn answer(message: Message, text: &str, expected: Option<&Value>) -> Vec<u8> {
-    let read = |raw: &RawValue| serde_json::from_str::<Value>(raw.get()).unwrap();
+    let read = |json: Json| json.read::<Value>().unwrap();
     let (id, reply) = match message {
         Message::Request(request) => {
             if let Some(expected) = expected {
                 assert_eq!(expected["jsonrpc"], "2.0");
                 assert_eq!(expected["method"], *request.method);
                 assert_eq!(expected["params"], json!(request.params.map(read)));
-                assert_eq!(expected.get("id"), request.id.map(|id| read(id.raw())).as_ref());
+                assert_eq!(expected.get("id"), request.id.map(read).as_ref());
             }
             let id = request.id.unwrap_or(Id::NULL);
             (id, rpc::success(id, &request.method))
         }
-        Message::Response(id, _) => (id, rpc::success(id, &())),
+        Message::Response(id, _) => {
+            (id, rpc::success_with(id, &json!({}), &[r#""a":1"#, r#""b":2"#]))
+        }
         Message::Invalid(id, error) => (id, rpc::failure(id, &error)),
     };
-    let echo = rpc::Object::parse(serde_json::from_slice(&reply).unwrap(), "a reply").unwrap();
-    let echo = echo.member("id").unwrap().unwrap().get();
-    assert!(echo == id.raw().get() && (id == Id::NULL || text.contains(echo)));
+    let echo =
+        rpc::Object::parse(Json::check(std::str::from_utf8(&reply).unwrap()).unwrap(), "a reply")
+            .unwrap();
+    let echo = echo.member("id").unwrap().unwrap().text();
+    assert!(echo == id.text() && (id == Id::NULL || text.contains(echo)));
     reply
+}
+
+/// At every level, the parts are the very text that serde_json finds.
+fn splits_alike(json: Json) {
+    let expected: Vec<&RawValue> = match json.text().as_bytes()[0] {
+        b'[' => json.read().unwrap(),
+        b'{' => exact::members(json.text()).unwrap().into_iter().flat_map(<[_; 2]>::from).collect(),
+        _ => Vec::new(),
+    };
+    assert!(json.parts().map(Json::text).eq(expected.into_iter().map(RawValue::get)));
+    json.parts().for_each(splits_alike);
 }
 
 /// Of the text, since a `Value` forgets the first of two members with one name.
 fn depth(raw: &RawValue) -> usize {
     let inner: Vec<&RawValue> = match raw.get().as_bytes()[0] {
         b'[' => serde_json::from_str(raw.get()).unwrap(),
-        b'{' => exact::members::<String>(raw).unwrap().into_iter().map(|pair| pair.1).collect(),
+        b'{' => {
+            exact::members::<String>(raw.get()).unwrap().into_iter().map(|pair| pair.1).collect()
+        }
         _ => return 0,
     };
     1 + inner.into_iter().map(depth).max().unwrap_or(0)

@@ -35,11 +35,11 @@ mod protocol {
     use std::borrow::Cow;
 
     use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde_json::value::to_raw_value;
+
     use serde_json::{Value, json};
 
     use crate::registry::{Param, Spec, kind::Kind};
-    use crate::rpc::Object;
+    use crate::rpc::{Json, Object};
     use headers::{HeaderSource, Headers};
     use revision::Revision;
     use session::Session;
@@ -55,8 +55,8 @@ mod protocol {
 
     /// A name has two spellings in a header, and no other matches it.
     fn name(header: &[u8], name: &str) {
-        let raw = to_raw_value(&json!({"name": name})).unwrap();
-        let params = Object::parse(&raw, "params").unwrap();
+        let raw = json!({"name": name}).to_string();
+        let params = Object::parse(Json::check(&raw).unwrap(), "params").unwrap();
         let mirror = |header: &[u8]| Headers(&Every(header)).mirror("tools/call", &params);
         let encoded = format!("=?base64?{}?=", BASE64_STANDARD.encode(name));
         mirror(encoded.as_bytes()).unwrap();
@@ -90,7 +90,7 @@ mod protocol {
             Session::of(&Peer { headers: Some(Headers(&Every(id))), session: None.into() })
         };
         assert!(read(header).is_none_or(|session| !session.revision.is_stateless()));
-        let params = serde_json::from_str(body).ok().and_then(|raw| Object::parse(raw, "").ok());
+        let params = Json::check(body).ok().and_then(|raw| Object::parse(raw, "").ok());
         let settled = params.map(|params| Session {
             revision: Revision::NEWEST_WITH_HANDSHAKE,
             has_forms: session::has_forms(&params),

@@ -35,7 +35,7 @@ def stalls(rig: Rig) -> str:
         (500, b"POST /mcp HTTP/1.1\r\nHost: local"),
         (500, head(1000) + b"{"),
         (500, head(1_000_000) + b" " * 60_000),
-        (10, (head(len(read)) + read) * 5),
+        (100, (head(len(read)) + read) * 5),
     ]
     with rig.serve('[files]\npath = "files"') as server, ExitStack() as clients:
         before = descriptors(server)

@@ -1,5 +1,6 @@
 //! From a payload to its reply: one dispatcher for both dialects and every transport.
 
+mod backlog;
 mod cap;
 mod content;
 mod mcp;
@@ -15,7 +16,6 @@ mod write;
 
 use std::sync::Arc;
 
-use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -23,6 +23,7 @@ use crate::access::{Places, Quotas};
 use crate::observe::{Metrics, Trace};
 use crate::rpc::{self, Id, Message, Payload, Request};
 
+pub use backlog::Backlog;
 pub use mcp::{HeaderSource, Headers};
 pub use peer::{Outgoing, Peer, STALL_TIME};
 pub use pipeline::CallError;
@@ -37,6 +38,7 @@ pub struct Hub {
     seal: mcp::Seal,
     switchboard: mcp::Switchboard,
     streams: Places,
+    backlog: Backlog,
     /// By tool, so that one that is slow holds up no other.
     loads: Quotas,
     /// Cancelled when the server is about to stop, which ends every stream.
@@ -52,6 +54,7 @@ impl Hub {
             seal: mcp::Seal::new(secret),
             switchboard: mcp::Switchboard::default(),
             streams: Places::default(),
+            backlog: Backlog::default(),
             loads: Quotas::default(),
             closing: CancellationToken::new(),
         }
@@ -69,13 +72,14 @@ impl Hub {
     /// Answers one HTTP body, line or frame.
     pub async fn dispatch(&self, bytes: &[u8], peer: &Peer<'_>, trace: &Trace<'_>) -> Reply {
         let limits = self.current.borrow().limits;
-        match rpc::parse(bytes, limits.batch_size) {
+        let reply = match rpc::parse(bytes, limits.batch_size) {
             Ok(Payload::Single(message)) => self.answer(message, peer, trace, false).await,
             Ok(Payload::Batch(messages)) => {
                 Box::pin(self.answer_batch(messages, peer, trace, limits)).await
             }
             Err(error) => Reply::failure(Status::BadRequest, Id::NULL, &error),
-        }
+        };
+        Reply { body: self.backlog.count(reply.body), ..reply }
     }
 
     /// The reply to a message that the transport stopped reading.
@@ -119,7 +123,7 @@ impl Hub {
         reply
     }
 
-    fn take_response(&self, peer: &Peer, id: Id, result: Option<&RawValue>) -> Reply {
+    fn take_response(&self, peer: &Peer, id: Id, result: Option<rpc::Json>) -> Reply {
         if self.visit(peer).is_ok() {
             self.switchboard.answer(peer, id, result);
         }
@@ -136,22 +140,28 @@ impl Hub {
         Limits { batch_size, budget, .. }: Limits,
     ) -> Reply {
         let (mut statuses, mut bodies) = (Vec::new(), Vec::new());
-        let mut room =
+        let mut used = 0;
+        let room =
             batch_size.saturating_mul(budget.result_bytes).saturating_add(budget.resource_bytes);
         for message in messages {
             let reply = match message {
-                Message::Request(Request { id: Some(id), .. }) if room == 0 => {
+                Message::Request(Request { id: Some(id), .. }) if used >= room => {
                     let error = rpc::Error::invalid_request(
                         "the batch's answers are too large; send this one by itself",
                     );
                     Reply::failure(Status::BadRequest, id, &error)
                 }
+                Message::Request(Request { id: Some(id), .. })
+                    if let Err(refusal) = self.backlog.admit(used) =>
+                {
+                    refusal.reply_to(Some(id), peer)
+                }
                 message => self.answer(message, peer, trace, true).await,
             };
-            room = room.saturating_sub(reply.body.len());
+            used += reply.body.len();
             statuses.push(reply.status);
             if !reply.body.is_empty() {
-                bodies.push(reply.body);
+                bodies.push(reply.body.into());
             }
         }
         let status = match &statuses[..] {
@@ -160,6 +170,6 @@ impl Hub {
             [first, ..] if statuses.iter().all(Status::is_passing) => first.clone(),
             _ => Status::BadRequest,
         };
-        Reply { status, body: rpc::join(&bodies) }
+        Reply { status, body: rpc::join(&bodies).into() }
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
+use bytes::Bytes;
 use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
@@ -34,7 +35,7 @@ pub struct Peer<'a> {
 pub enum Outgoing {
     /// A stream has begun, though it has nothing to say yet.
     Opened,
-    Message(Vec<u8>),
+    Message(Bytes),
 }
 
 /// Counts a request that waits on the client, and not on the server, until it is dropped.
@@ -42,12 +43,16 @@ pub(super) struct Parked<'a>(&'a Cell<usize>);
 
 impl<'a> Peer<'a> {
     pub fn new(pass: Pass, toolset: Option<&'a str>) -> Self {
+        Self::until(CancellationToken::new(), pass, toolset)
+    }
+
+    pub fn until(gone: CancellationToken, pass: Pass, toolset: Option<&'a str>) -> Self {
         Self {
             pass,
             toolset,
             headers: None,
             outbox: None,
-            gone: CancellationToken::new(),
+            gone,
             silent: CancellationToken::new(),
             session: RefCell::default(),
             initialized: Notify::new(),
@@ -55,10 +60,6 @@ impl<'a> Peer<'a> {
             connection: OnceCell::new(),
             parked: Cell::default(),
         }
-    }
-
-    pub fn with_headers(self, headers: Headers<'a>) -> Self {
-        Self { headers: Some(headers), ..self }
     }
 
     /// The `Mcp-Session-Id` to give out, if this request was an `initialize`.

@@ -4,7 +4,6 @@
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::reply::Refusal;
@@ -99,7 +98,12 @@ impl Visit<'_> {
         let mut families = self.registry().resources().map(|resources| resources.family());
         let result = match (self.resources_at(uri), families.find(|family| family.covers(uri))) {
             (Some(resources), _) => {
-                self.attend(&cx, async { resources.read(uri, &cx).await }).await
+                let found = self.attend(&cx, async { resources.read(uri, &cx).await }).await;
+                found.and_then(|found| {
+                    let admitted =
+                        self.hub.backlog.admit(found.as_ref().map_or(0, Contents::bytes));
+                    admitted.map(|()| found).map_err(CallError::Refused)
+                })
             }
             (None, Some(closed)) => self.deny(&closed.scopes, &cx).map(|()| None),
             (None, None) => Ok(None),
@@ -218,8 +222,8 @@ fn changed(output: &Output) -> Option<u64> {
 }
 
 /// The arguments of a call, from the member called `name`.
-pub(super) fn input(raw: Option<&RawValue>, name: &str) -> Result<Map<String, Value>, rpc::Error> {
-    match raw.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get())) {
+pub(super) fn input(raw: Option<rpc::Json>, name: &str) -> Result<Map<String, Value>, rpc::Error> {
+    match raw.map_or(Ok(Value::Null), rpc::Json::read) {
         Ok(Value::Object(input)) => Ok(input),
         Ok(Value::Null) => Ok(Map::new()),
         Ok(_) => Err(rpc::Error::invalid_params(format!("`{name}` must be an object"))),

@@ -2,23 +2,18 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::reply::Refusal;
 use super::{CallError, Reply, Status, Visit, content, pipeline, sources};
 use crate::observe::Trace;
 use crate::registry::{CONFIRMATION, ErrorKind, Terms, ToolError};
-use crate::rpc::{Error, Object, Request, code};
+use crate::rpc::{Error, Json, Object, Request, code};
 use crate::wording::{quoted, suggestion};
 
-#[derive(Deserialize)]
 struct Params<'a> {
     tool: Cow<'a, str>,
-    #[serde(borrow, default)]
-    inputs: Option<&'a RawValue>,
-    #[serde(skip)]
+    inputs: Option<Json<'a>>,
     is_confirmed: bool,
 }
 
@@ -59,7 +54,7 @@ fn list_tools(visit: &Visit) -> Value {
 
 async fn call_tool(
     visit: &Visit<'_>,
-    params: Option<&RawValue>,
+    params: Option<Json<'_>>,
     trace: &Trace<'_>,
 ) -> Result<Value, Refusal> {
     let Params { tool, inputs, is_confirmed } =
@@ -94,11 +89,14 @@ fn as_error(error: ToolError) -> Error {
     }
 }
 
-fn parse(params: Option<&RawValue>) -> Result<Params<'_>, String> {
+fn parse(params: Option<Json<'_>>) -> Result<Params<'_>, String> {
     let params = params.ok_or("`params` with `toolId` and `inputs` is missing")?;
-    if params.get().starts_with('[') {
-        return Params::deserialize(params)
-            .map_err(|_| "`params` by position must be [toolId, inputs]".into());
+    if params.text().starts_with('[') {
+        let mut items = params.parts();
+        return match (items.next().map(Json::read), items.next(), items.next()) {
+            (Some(Ok(tool)), inputs, None) => Ok(Params { tool, inputs, is_confirmed: false }),
+            _ => Err("`params` by position must be [toolId, inputs]".into()),
+        };
     }
     let params = Object::parse(params, "`params`")?;
     let tool = params.required_string("toolId")?;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde_json::json;
 
 use super::Peer;
@@ -15,7 +16,7 @@ const BUSY: i32 = 503;
 pub struct Reply {
     pub status: Status,
     /// Empty when there is nothing to answer.
-    pub body: Vec<u8>,
+    pub body: Bytes,
 }
 
 /// How a transport that has statuses should mark a reply.
@@ -42,15 +43,15 @@ pub enum Status {
 pub struct Refusal(pub Status, pub Error);
 
 impl Reply {
-    pub(super) const NONE: Self = Self { status: Status::Accepted, body: Vec::new() };
-    pub(super) const UNANSWERED: Self = Self { status: Status::Unanswered, body: Vec::new() };
+    pub(super) const NONE: Self = Self { status: Status::Accepted, body: Bytes::new() };
+    pub(super) const UNANSWERED: Self = Self { status: Status::Unanswered, body: Bytes::new() };
 
     pub(super) fn success(id: Id, result: &impl serde::Serialize) -> Self {
-        Self { status: Status::Ok, body: rpc::success(id, result) }
+        Self { status: Status::Ok, body: rpc::success(id, result).into() }
     }
 
     pub(super) fn failure(status: Status, id: Id, error: &Error) -> Self {
-        Self { status, body: rpc::failure(id, error) }
+        Self { status, body: rpc::failure(id, error).into() }
     }
 }
 
@@ -92,6 +93,6 @@ impl Refusal {
 
 impl From<Refusal> for Reply {
     fn from(Refusal(status, error): Refusal) -> Self {
-        Self { status, body: rpc::refusal(&error) }
+        Self { status, body: rpc::refusal(&error).into() }
     }
 }

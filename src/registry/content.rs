@@ -1,6 +1,6 @@
 //! What a result or a prompt can hold besides JSON.
 
-use super::{Contents, Data};
+use super::Contents;
 
 #[derive(Clone, Debug)]
 pub enum Content {
@@ -38,10 +38,7 @@ impl Content {
             Self::Text(text) => text.len(),
             Self::Image { bytes, .. } | Self::Audio { bytes, .. } => bytes.len(),
             Self::Link { uri, name } => uri.len() + name.len(),
-            Self::Embedded { contents, .. } => match &contents.data {
-                Data::Text(text) => text.len(),
-                Data::Binary(bytes) => bytes.len(),
-            },
+            Self::Embedded { contents, .. } => contents.bytes(),
         }
     }
 }

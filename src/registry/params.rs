@@ -1,6 +1,7 @@
 //! Parameters. One declaration gives both the published schema and the check, so they cannot differ.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use regex_lite::Regex;
 use serde_json::{Map, Number, Value, json};
@@ -36,9 +37,9 @@ pub struct Param {
     pub header: Option<String>,
 }
 
-/// Arguments that fit a tool's parameters, with defaults filled in.
+/// Arguments that fit a tool's parameters, with defaults filled in. Cheap to clone.
 #[derive(Clone, Debug, Default)]
-pub struct Arguments(Map<String, Value>);
+pub struct Arguments(Arc<Map<String, Value>>);
 
 impl Spec {
     /// A flat JSON Schema: some clients reject references and unions.
@@ -88,7 +89,7 @@ impl Spec {
             }
         }
         let ignored = input.keys().take(8).map(|name| clipped(name, 40).into_owned()).collect();
-        Ok((Arguments(checked), ignored))
+        Ok((Arguments(checked.into()), ignored))
     }
 
     /// The values as they may be shown. An unknown argument is masked too: it may be a secret under

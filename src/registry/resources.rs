@@ -80,6 +80,15 @@ pub enum Data {
     Binary(Vec<u8>),
 }
 
+impl Contents {
+    pub(crate) fn bytes(&self) -> usize {
+        match &self.data {
+            Data::Text(text) => text.len(),
+            Data::Binary(bytes) => bytes.len(),
+        }
+    }
+}
+
 impl Family {
     /// Whether a URI begins with the fixed part of the template.
     pub fn covers(&self, uri: &str) -> bool {

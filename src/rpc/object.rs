@@ -3,32 +3,31 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use super::Json;
 
 /// Every error is a cause that names the member; the caller chooses the error code.
 #[derive(Debug, Default)]
-pub struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
-
-#[derive(Debug, Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Object<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
 
 impl<'a> Object<'a> {
     /// `what` names the value in an error.
-    pub fn parse(raw: &'a RawValue, what: impl Display) -> Result<Self, String> {
-        if !raw.get().starts_with('{') {
+    pub fn parse(json: Json<'a>, what: impl Display) -> Result<Self, String> {
+        if !json.text().starts_with('{') {
             return Err(format!("{what} must be an object"));
         }
-        Self::read(raw.get()).map_err(|error| format!("{what} has a bad name: {error}"))
-    }
-
-    pub(super) fn read(json: &'a str) -> serde_json::Result<Self> {
-        crate::exact::members(json).map(Self)
+        let (mut parts, mut members) = (json.parts(), Vec::new());
+        while let Some((name, value)) = parts.next().zip(parts.next()) {
+            members.push((
+                string(name).map_err(|error| format!("{what} has a bad name: {error}"))?,
+                value,
+            ));
+        }
+        Ok(Self(members))
     }
 
     /// A member, even a null one. A repeated name is refused, since a proxy may have read the other.
-    pub fn member(&self, name: &str) -> Result<Option<&'a RawValue>, String> {
-        let mut values = self.0.iter().filter(|(key, _)| key.0 == name).map(|(_, value)| *value);
+    pub fn member(&self, name: &str) -> Result<Option<Json<'a>>, String> {
+        let mut values = self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| *value);
         match (values.next(), values.next()) {
             (value, None) => Ok(value),
             _ => Err(format!("`{name}` is given twice")),
@@ -36,21 +35,12 @@ impl<'a> Object<'a> {
     }
 
     /// A member, where null counts as absent.
-    pub fn get(&self, name: &str) -> Result<Option<&'a RawValue>, String> {
-        Ok(self.member(name)?.filter(|value| value.get() != "null"))
+    pub fn get(&self, name: &str) -> Result<Option<Json<'a>>, String> {
+        Ok(self.member(name)?.filter(|value| *value != Json::NULL))
     }
 
     pub fn string(&self, name: &str) -> Result<Option<Cow<'a, str>>, String> {
-        let read = |raw: &'a RawValue| match raw
-            .get()
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'))
-        {
-            Some(text) if !text.contains('\\') => Ok(Text(text.into())),
-            _ => Text::deserialize(raw),
-        };
-        let text = self.get(name)?.map(read).transpose();
-        Ok(text.map_err(|_| format!("`{name}` must be a string"))?.map(|text| text.0))
+        self.get(name)?.map(string).transpose().map_err(|_| format!("`{name}` must be a string"))
     }
 
     pub fn required_string(&self, name: &str) -> Result<Cow<'a, str>, String> {
@@ -59,7 +49,7 @@ impl<'a> Object<'a> {
 
     /// A member that is false if absent.
     pub fn flag(&self, name: &str) -> Result<bool, String> {
-        let flag = self.get(name)?.map_or(Ok(false), bool::deserialize);
+        let flag = self.get(name)?.map_or(Ok(false), Json::read);
         flag.map_err(|_| format!("`{name}` must be true or false"))
     }
 
@@ -68,6 +58,13 @@ impl<'a> Object<'a> {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(key, _)| &*key.0)
+        self.0.iter().map(|(key, _)| &**key)
+    }
+}
+
+fn string(json: Json<'_>) -> serde_json::Result<Cow<'_, str>> {
+    match json.text().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(text) if memchr::memchr(b'\\', text.as_bytes()).is_none() => Ok(text.into()),
+        _ => json.read().map(Cow::Owned),
     }
 }

@@ -1,5 +1,6 @@
 //! Messages as bytes. None contains a line break, so each is also a valid line or event.
 
+use bytes::Bytes;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -7,6 +8,20 @@ use super::{Error, Id};
 
 pub fn success(id: Id, result: &impl Serialize) -> Vec<u8> {
     response(Some(id), "result", result)
+}
+
+/// Like [`success`], with more members at the end of a result that is an object. `more` is their JSON.
+pub fn success_with(id: Id, result: &impl Serialize, more: &[&str]) -> Vec<u8> {
+    let mut out = success(id, result);
+    out.truncate(out.len() - "}}".len());
+    for members in more {
+        if out.last() != Some(&b'{') {
+            out.push(b',');
+        }
+        out.extend_from_slice(members.as_bytes());
+    }
+    out.extend_from_slice(b"}}");
+    out
 }
 
 pub fn failure(id: Id, error: &Error) -> Vec<u8> {
@@ -23,11 +38,11 @@ pub fn join(responses: &[Vec<u8>]) -> Vec<u8> {
     [b"[", &responses.join(&b',')[..], b"]"].concat()
 }
 
-pub fn request(id: &str, method: &str, params: Value) -> Vec<u8> {
+pub fn request(id: &str, method: &str, params: Value) -> Bytes {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string().into()
 }
 
-pub fn notification(method: &str, params: &impl Serialize) -> Vec<u8> {
+pub fn notification(method: &str, params: &impl Serialize) -> Bytes {
     let params = serde_json::to_string(params).expect("params have only string keys");
     format!(r#"{{"jsonrpc":"2.0","method":{},"params":{params}}}"#, json!(method)).into()
 }
@@ -35,8 +50,8 @@ pub fn notification(method: &str, params: &impl Serialize) -> Vec<u8> {
 fn response(id: Option<Id>, member: &str, value: &impl Serialize) -> Vec<u8> {
     let mut out = Vec::with_capacity(512);
     out.extend_from_slice(br#"{"jsonrpc":"2.0","#);
-    if let Some(Id(id)) = id {
-        [r#""id":"#, id, ","].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    if let Some(id) = id {
+        [r#""id":"#, id.text(), ","].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
     }
     ["\"", member, "\":"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
     serde_json::to_writer(&mut out, value).expect("results have only string keys");

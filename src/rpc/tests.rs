@@ -57,7 +57,7 @@ proptest! {
         let Message::Request(request) = single(&text) else { panic!("not a request: {text}") };
         prop_assert_eq!(request.id, None);
         prop_assert_eq!(request.method, method);
-        prop_assert_eq!(request.params.unwrap().get(), json!([value]).to_string());
+        prop_assert_eq!(request.params.unwrap().text(), json!([value]).to_string());
     }
 
     #[test]

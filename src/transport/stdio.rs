@@ -62,9 +62,8 @@ fn read_lines(
 
 fn write_lines(mut output: impl Write, mut messages: mpsc::Receiver<Outgoing>) -> io::Result<()> {
     while let Some(message) = messages.blocking_recv() {
-        let Outgoing::Message(mut line) = message else { continue };
-        line.push(b'\n');
-        output.write_all(&line)?;
+        let Outgoing::Message(line) = message else { continue };
+        output.write_all(&[&line[..], b"\n"].concat())?;
         output.flush()?;
     }
     Ok(())

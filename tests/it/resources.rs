@@ -109,3 +109,21 @@ fn a_batch_cannot_multiply_the_cap() {
     assert!(replies[1]["result"].is_object());
     assert_error(&replies[2], -32600, "send this one by itself");
 }
+
+#[test]
+fn large_answers_that_nobody_takes_are_bounded_in_number_and_small_ones_go_on() {
+    use crate::support::{configured, eventually, request};
+    let config = "[files]\npath = '.'\n[limits]\nresource_bytes = 20_000_000";
+    let (huge, large) = ("a".repeat(10 << 20), "b".repeat(300_000));
+    let (_dir, server) = configured(config, &[("huge", &huge), ("large", &large), ("small", "c")]);
+    let read = |name| request("resources/read", json!({"uri": format!("file-content://{name}")}));
+    let mut idlers = [(); 12].map(|()| server.connect());
+    for idler in &mut idlers {
+        idler.start("POST /mcp", &[], read("huge").to_string());
+        idler.await_bytes();
+    }
+    server.post(read("large")).assert_error(503, 503, "large answers");
+    assert_eq!(server.post(read("small")).result()["contents"][0]["text"], "c");
+    assert_eq!(idlers[0].response().result()["contents"][0]["text"], huge);
+    eventually("there is room again", || server.post(read("large")).body.contains(&large));
+}

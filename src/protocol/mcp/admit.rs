@@ -29,8 +29,7 @@ pub fn admit<'a>(
     let params = request.params.map(|raw| Object::parse(raw, "in MCP, `params`")).transpose();
     let params = params.map_err(Error::invalid_params)?.unwrap_or_default();
     let meta = params.object("_meta").map_err(Error::invalid_params)?.unwrap_or_default();
-    let session = Session::of(peer);
-    let revision = revision_of(method, &meta, peer, session.as_ref())?;
+    let revision = revision_of(method, &meta, peer)?;
     if batched && method == "initialize" {
         return Err(Error::invalid_request("`initialize` must not be part of a batch"));
     }
@@ -46,7 +45,7 @@ pub fn admit<'a>(
             is_audited.then(|| session::client(&meta, CLIENT_KEY)).flatten(),
         )
     } else {
-        session.map_or((false, None), |session| (session.has_forms, session.client))
+        Session::of(peer).map_or((false, None), |session| (session.has_forms, session.client))
     };
     if batched && !revision.has_batches() {
         return Err(Error::invalid_request(format!("MCP {} has no batches", revision.name())));
@@ -63,12 +62,7 @@ pub fn admit<'a>(
 }
 
 /// The request's own word counts first, then its header, then what the handshake settled.
-fn revision_of(
-    method: &str,
-    meta: &Object,
-    peer: &Peer,
-    session: Option<&Session>,
-) -> Result<Revision, Error> {
+fn revision_of(method: &str, meta: &Object, peer: &Peer) -> Result<Revision, Error> {
     if let Some(version) = meta.string(VERSION_KEY).map_err(Error::invalid_params)? {
         if let Some(headers) = &peer.headers {
             headers.confirm_version(&version)?;
@@ -80,7 +74,7 @@ fn revision_of(
     }
     let in_headers = peer.headers.as_ref().map_or(Ok(None), revision_in_headers)?;
     let revision =
-        in_headers.or(session.map(|session| session.revision)).unwrap_or(Revision::ASSUMED);
+        in_headers.or_else(|| Some(Session::of(peer)?.revision)).unwrap_or(Revision::ASSUMED);
     if revision.is_stateless() || method == "server/discover" {
         return Err(missing_meta(VERSION_KEY));
     }

@@ -1,7 +1,6 @@
 //! Putting a call's questions to the user. On 2026-07-28 the request ends and the client sends it
 //! again; before that, the server sends a request of its own. Either way the call runs anew.
 
-use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::progress::Progress;
@@ -10,7 +9,7 @@ use super::{Call, Halt};
 use crate::protocol::reply::Refusal;
 use crate::protocol::{CallError, Outgoing, Status, Visit};
 use crate::registry::{CONFIRMATION, ErrorKind, Question, Response, Said, Terms, ToolError};
-use crate::rpc::{self, Error, Object};
+use crate::rpc::{self, Error, Json, Object};
 
 const MISSING_CAPABILITY: i32 = -32021;
 /// Facts that change under every answer would otherwise be asked about for ever.
@@ -129,7 +128,9 @@ async fn elicit(call: &Call<'_>, question: &Question) -> Result<Response, Halt> 
         peer.send(Outgoing::Message(notice)).await;
         return Ok(Response::Unanswered);
     };
-    Ok(result.and_then(|result| response_in(&result).ok()).unwrap_or(Response::Unanswered))
+    Ok(result
+        .and_then(|result| response_in(Json::check(&result).ok()?).ok())
+        .unwrap_or(Response::Unanswered))
 }
 
 fn params(call: &Call, question: &Question) -> Value {
@@ -140,12 +141,11 @@ fn params(call: &Call, question: &Question) -> Value {
     params
 }
 
-fn response_in(result: &RawValue) -> Result<Response, String> {
+fn response_in(result: Json) -> Result<Response, String> {
     let result = Object::parse(result, "a response")?;
     match &*result.required_string("action")? {
         "accept" => {
-            let form =
-                result.get("content")?.map(|form| serde_json::from_str(form.get())).transpose();
+            let form = result.get("content")?.map(Json::read).transpose();
             Ok(Response::Accepted(
                 form.map_err(|_| "`content` must be an object")?.unwrap_or_default(),
             ))

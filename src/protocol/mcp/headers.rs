@@ -73,11 +73,17 @@ impl<'a> Headers<'a> {
     }
 
     fn text(&self, header: &str) -> Result<Option<Cow<'a, str>>, Error> {
-        match self.0.get(header) {
-            Some(bytes) if !bytes.is_ascii() => Err(mismatch(format!("{header} must be ASCII"))),
-            Some(Cow::Borrowed(bytes)) => Ok(Some(String::from_utf8_lossy(bytes))),
-            bytes => Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned().into())),
-        }
+        let not_ascii = || mismatch(format!("{header} must be ASCII"));
+        self.0
+            .get(header)
+            .map(|bytes| {
+                let text = match bytes {
+                    Cow::Borrowed(bytes) => std::str::from_utf8(bytes).ok().map(Cow::from),
+                    Cow::Owned(bytes) => String::from_utf8(bytes).ok().map(Cow::from),
+                };
+                text.filter(|text| text.is_ascii()).ok_or_else(not_ascii)
+            })
+            .transpose()
     }
 
     fn decoded(&self, header: &str) -> Result<Option<Cow<'a, str>>, Error> {

@@ -1,26 +1,16 @@
 //! How a client learns what this server is: `initialize` and `server/discover`.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Call, Revision, Session, session};
 use crate::rpc::Error;
 
-pub const SERVER_META: ServerMeta = ServerMeta {
-    info: ServerInfo { name: env!("CARGO_PKG_NAME"), version: env!("CARGO_PKG_VERSION") },
-};
-
-#[derive(Serialize)]
-pub struct ServerMeta {
-    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
-    info: ServerInfo,
-}
-
-#[derive(Serialize)]
-struct ServerInfo {
-    name: &'static str,
-    version: &'static str,
-}
+/// The member with which each result of 2026-07-28 ends.
+pub const META: &str = concat!(
+    r#""_meta":{"io.modelcontextprotocol/serverInfo":{"name":"toolbooth","version":""#,
+    env!("CARGO_PKG_VERSION"),
+    r#""}}"#
+);
 
 pub fn initialize(call: &Call) -> Result<Value, Error> {
     let wanted = call.required("protocolVersion")?;
@@ -32,7 +22,8 @@ pub fn initialize(call: &Call) -> Result<Value, Error> {
         client: session::client(&call.params, "clientInfo"),
     }));
     call.visit.peer.initialized.notify_one();
-    let result = json!({"protocolVersion": revision.name(), "serverInfo": SERVER_META.info});
+    let server = json!({"name": "toolbooth", "version": env!("CARGO_PKG_VERSION")});
+    let result = json!({"protocolVersion": revision.name(), "serverInfo": server});
     Ok(described(call, revision, result))
 }
 

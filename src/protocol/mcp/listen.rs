@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -15,7 +14,7 @@ use super::{Call, Halt, admit, resources};
 use crate::protocol::reply::Refusal;
 use crate::protocol::{Hub, Outgoing, Peer, Reply, Status, Visit};
 use crate::registry::Terms;
-use crate::rpc::{self, Error};
+use crate::rpc::{self, Error, Id};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
@@ -37,7 +36,7 @@ struct Stream<'a> {
     filter: Filter,
     subscriptions: Subscriptions,
     /// The id of the `subscriptions/listen`, which each of its messages carries.
-    id: Option<&'a RawValue>,
+    id: Option<Id<'a>>,
 }
 
 #[derive(Default, Serialize)]
@@ -51,13 +50,13 @@ struct Params<'a> {
 #[derive(Serialize)]
 struct Meta<'a> {
     #[serde(rename = "io.modelcontextprotocol/subscriptionId")]
-    id: &'a RawValue,
+    id: Id<'a>,
 }
 
 pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
     let Visit { hub, peer, .. } = call.visit;
     let raw = call.params.get("notifications").map_err(Error::invalid_params)?;
-    let mut filter = raw.and_then(|raw| Filter::deserialize(raw).ok()).ok_or_else(|| {
+    let mut filter = raw.and_then(|raw| raw.read::<Filter>().ok()).ok_or_else(|| {
         Error::invalid_params(
             r#"`notifications` must be a filter, such as {"toolsListChanged": true}"#,
         )
@@ -76,7 +75,7 @@ pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
     let subscriptions = Subscriptions::default();
     filter.resource_subscriptions.iter().try_for_each(|uri| subscriptions.add(uri))?;
     let (_seat, _parked) = (call.visit.seat()?, peer.park());
-    let stream = Stream { filter, subscriptions, id: Some(call.id.raw()) };
+    let stream = Stream { filter, subscriptions, id: Some(call.id) };
     let agreed = stream.params(json!({"notifications": stream.filter}));
     let first = rpc::notification("notifications/subscriptions/acknowledged", &agreed);
     let reply = match stream.run(hub, peer, Outgoing::Message(first), &call.cancel).await {
@@ -88,7 +87,7 @@ pub async fn listen(call: &Call<'_>) -> Result<Reply, Halt> {
     }
     // A pipe has no stream to close, so a notification stands for that.
     peer.send(Outgoing::Message(reply.body)).await;
-    let notice = BTreeMap::from([("requestId", call.id.raw())]);
+    let notice = BTreeMap::from([("requestId", call.id)]);
     peer.send(Outgoing::Message(rpc::notification("notifications/cancelled", &notice))).await;
     Ok(Reply::UNANSWERED)
 }

@@ -25,7 +25,7 @@ use super::reply::Refusal;
 use super::{CallError, Hub, Peer, Reply, Status, Visit, content};
 use crate::observe::Trace;
 use crate::registry::{Content, ErrorKind};
-use crate::rpc::{Error, Id, Object, Request, code};
+use crate::rpc::{self, Error, Id, Object, Request, code};
 use crate::wording::quoted;
 
 pub use headers::{HeaderSource, Headers};
@@ -38,6 +38,8 @@ pub use switchboard::Switchboard;
 
 /// How long a client may reuse a list that changes only with the config.
 const LIST_TTL_MS: u64 = 60_000;
+const COMPLETE: &str = r#""resultType":"complete""#;
+const INPUT_REQUIRED: &str = r#""resultType":"input_required""#;
 
 /// A request whose revision is settled.
 struct Call<'a> {
@@ -82,7 +84,7 @@ pub async fn answer(
         _ if call.cancel.is_cancelled() => Reply::UNANSWERED,
         Ok(reply) => reply,
         Err(Halt::Refused(Refusal(status, error))) => Reply::failure(status, id, &error),
-        Err(Halt::InputRequired(result)) => call.typed("input_required", result),
+        Err(Halt::InputRequired(result)) => call.typed(INPUT_REQUIRED, result),
         Err(Halt::Cancelled) => Reply::UNANSWERED,
     }
 }
@@ -132,21 +134,15 @@ async fn route(call: &Call<'_>) -> Result<Reply, Halt> {
 
 impl Call<'_> {
     fn reply(&self, result: impl Serialize) -> Reply {
-        self.typed("complete", result)
+        self.typed(COMPLETE, result)
     }
 
-    fn typed(&self, kind: &'static str, result: impl Serialize) -> Reply {
-        #[derive(Serialize)]
-        struct Typed<T> {
-            #[serde(flatten)]
-            result: T,
-            #[serde(rename = "resultType")]
-            kind: &'static str,
-            _meta: lifecycle::ServerMeta,
-        }
-
+    fn typed(&self, kind: &str, result: impl Serialize) -> Reply {
         match self.revision.is_stateless() {
-            true => Reply::success(self.id, &Typed { result, kind, _meta: lifecycle::SERVER_META }),
+            true => Reply {
+                status: Status::Ok,
+                body: rpc::success_with(self.id, &result, &[kind, lifecycle::META]).into(),
+            },
             false => Reply::success(self.id, &result),
         }
     }

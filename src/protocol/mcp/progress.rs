@@ -36,10 +36,10 @@ struct Params<'a> {
 impl Progress {
     pub fn wanted_by(call: &Call) -> Option<Self> {
         let token = call.meta.get("progressToken").ok()??;
-        let token = Some(token).filter(|token| !token.get().starts_with(['{', '[', 't', 'f']))?;
+        let token = Some(token).filter(|token| !token.text().starts_with(['{', '[', 't', 'f']))?;
         Some(Self(Arc::new(Mutex::new(Some(Line {
             outbox: call.visit.peer.outbox.clone()?,
-            token: token.to_owned(),
+            token: token.read().ok()?,
             has_messages: call.revision.has_progress_messages(),
             last: None,
         })))))

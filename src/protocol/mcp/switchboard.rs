@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +13,7 @@ use crate::lock::lock;
 use crate::protocol::reply::Refusal;
 use crate::protocol::visit::Seat;
 use crate::protocol::{Peer, Visit};
-use crate::rpc::Id;
+use crate::rpc::{Id, Json};
 
 /// How long subscriptions wait for their session to open a stream, or to open it again.
 const UNHEARD_FOR: Duration = Duration::from_secs(120);
@@ -26,7 +25,7 @@ type Table<T> = Mutex<HashMap<Key, T>>;
 #[derive(Default)]
 pub struct Switchboard {
     running: Table<CancellationToken>,
-    asked: Table<oneshot::Sender<Option<Box<RawValue>>>>,
+    asked: Table<oneshot::Sender<Option<String>>>,
     sessions: Mutex<HashMap<String, Listener>>,
 }
 
@@ -37,8 +36,8 @@ pub struct Listed<'a, T>(&'a Table<T>, Key);
 pub struct Asked<'a> {
     pub id: String,
     /// The result, or `None` for an error.
-    pub answer: oneshot::Receiver<Option<Box<RawValue>>>,
-    _listed: Listed<'a, oneshot::Sender<Option<Box<RawValue>>>>,
+    pub answer: oneshot::Receiver<Option<String>>,
+    _listed: Listed<'a, oneshot::Sender<Option<String>>>,
 }
 
 /// A session over HTTP that wants to hear of changes.
@@ -58,14 +57,10 @@ impl Switchboard {
         id: Id,
         cancel: &CancellationToken,
     ) -> Option<Listed<'_, CancellationToken>> {
-        Some(Listed::new(
-            &self.running,
-            (peer.conversation()?, id.raw().get().into()),
-            cancel.clone(),
-        ))
+        Some(Listed::new(&self.running, (peer.conversation()?, id.text().into()), cancel.clone()))
     }
 
-    pub fn cancel(&self, peer: &Peer, id: &RawValue) {
+    pub fn cancel(&self, peer: &Peer, id: Id) {
         if let Some(cancel) = take(&self.running, peer, id) {
             cancel.cancel();
         }
@@ -77,9 +72,9 @@ impl Switchboard {
         Some(Asked { id, answer, _listed: Listed::new(&self.asked, key, sender) })
     }
 
-    pub fn answer(&self, peer: &Peer, id: Id, result: Option<&RawValue>) {
-        if let Some(sender) = take(&self.asked, peer, id.raw()) {
-            let _ = sender.send(result.map(ToOwned::to_owned));
+    pub fn answer(&self, peer: &Peer, id: Id, result: Option<Json>) {
+        if let Some(sender) = take(&self.asked, peer, id) {
+            let _ = sender.send(result.map(|result| result.text().to_owned()));
         }
     }
 
@@ -135,8 +130,8 @@ impl Listener {
     }
 }
 
-fn take<T>(table: &Table<T>, peer: &Peer, id: &RawValue) -> Option<T> {
-    let key = (peer.conversation()?, id.get().to_owned());
+fn take<T>(table: &Table<T>, peer: &Peer, id: Id) -> Option<T> {
+    let key = (peer.conversation()?, id.text().to_owned());
     lock(table).remove(&key)
 }
 

@@ -1,7 +1,8 @@
 //! `tools/list` and `tools/call`.
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 
 use super::{Call, Halt, Revision, admit, asking};
 use crate::protocol::reply::Refusal;
@@ -14,7 +15,7 @@ struct ToolResult<'a> {
     content: Vec<Block<'a>>,
     is_error: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    structured_content: Option<&'a Map<String, Value>>,
+    structured_content: Option<&'a RawValue>,
 }
 
 #[derive(Serialize)]
@@ -92,16 +93,16 @@ fn meet_demands(call: &Call, name: &str) -> Result<(), Halt> {
 /// Some clients give the model only the text and others only the structure, so each is complete.
 fn reply(call: &Call, Output { outcome, fields, content }: Output) -> Reply {
     let fields = Some(&fields).filter(|fields| !fields.is_empty() || content.is_empty());
-    let text = fields.map(|fields| serde_json::to_string(fields).expect("keys are strings"));
+    let json = fields.map(|fields| to_raw_value(fields).expect("keys are strings"));
     let attached = content.into_iter().map(|content| Block::Attached(call.block(content)));
     call.reply(ToolResult {
-        content: text
+        content: json
             .as_deref()
-            .map(|text| Block::Text { text })
+            .map(|json| Block::Text { text: json.get() })
             .into_iter()
             .chain(attached)
             .collect(),
         is_error: outcome == Outcome::Error,
-        structured_content: fields.filter(|_| call.revision.has_structured_content()),
+        structured_content: json.as_deref().filter(|_| call.revision.has_structured_content()),
     })
 }

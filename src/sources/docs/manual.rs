@@ -17,6 +17,7 @@ const PAGES: &[Chapter] = &[
     Chapter("deploy.md", include_str!("../../../docs/deploy.md")),
     Chapter("extending.md", include_str!("../../../docs/extending.md")),
     Chapter("getting-started.md", include_str!("../../../docs/getting-started.md")),
+    Chapter("performance.md", include_str!("../../../docs/performance.md")),
     Chapter("protocol.md", include_str!("../../../docs/protocol.md")),
     Chapter("search.md", include_str!("../../../docs/search.md")),
     Chapter("security.md", include_str!("../../../docs/security.md")),

@@ -14,6 +14,8 @@ use crate::registry::{
 /// Later pages reuse a listing this new, so that paging through a large tree does not walk it
 /// once for each page.
 const REUSED_FOR: Duration = Duration::from_secs(1);
+/// Each holds a whole file in memory.
+const MOST_READERS: usize = 4;
 
 type Listed = (Instant, Arc<Vec<Entry>>);
 
@@ -21,6 +23,7 @@ pub struct FileResources {
     family: Family,
     files: Files,
     recent: Mutex<Option<Listed>>,
+    readers: tokio::sync::Semaphore,
     survey: tokio::sync::Mutex<Option<Survey>>,
 }
 
@@ -34,7 +37,13 @@ impl FileResources {
             reader: "read_file".into(),
             scopes: files.tree.scopes.clone(),
         };
-        Self { family, files, recent: Mutex::default(), survey: None.into() }
+        Self {
+            family,
+            files,
+            recent: Mutex::default(),
+            readers: tokio::sync::Semaphore::new(MOST_READERS),
+            survey: None.into(),
+        }
     }
 
     async fn listing(&self, may_reuse: bool, cx: &Context) -> Result<Arc<Vec<Entry>>, ToolError> {
@@ -81,7 +90,10 @@ impl Resources for FileResources {
 
     fn read<'a>(&'a self, uri: &'a str, cx: &'a Context) -> Pending<'a, Option<Contents>> {
         let (files, path, context) = (self.files.clone(), path_of(uri), cx.clone());
-        Box::pin(cx.blocking(move || read(&files, &path, &context)))
+        Box::pin(async move {
+            let _turn = self.readers.acquire().await;
+            cx.blocking(move || read(&files, &path, &context)).await
+        })
     }
 
     fn complete<'a>(&'a self, typed: &'a str, cx: &'a Context) -> Pending<'a, Vec<String>> {

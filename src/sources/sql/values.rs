@@ -17,10 +17,12 @@ pub enum Declared {
 
 impl Declared {
     pub fn named(name: &str) -> Self {
-        match name.split(' ').next().unwrap_or_default().to_ascii_uppercase().as_str() {
-            "BOOL" | "BOOLEAN" => Self::Boolean,
-            "JSON" | "JSONB" => Self::Json,
-            _ => Self::Other,
+        let word = name.split(' ').next().unwrap_or_default();
+        let is = |names: [&str; 2]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+        match () {
+            () if is(["bool", "boolean"]) => Self::Boolean,
+            () if is(["json", "jsonb"]) => Self::Json,
+            () => Self::Other,
         }
     }
 }

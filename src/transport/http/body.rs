@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ContentLength, Header};
-use actix_web::web::{Bytes, Payload};
+use actix_web::web::Payload;
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::StreamExt;
+use tokio::task::yield_now;
+use tokio::time::sleep;
 
 use super::{State, respond};
 use crate::protocol::Refusal;
@@ -23,7 +25,7 @@ pub async fn read(
     state: &State,
     request: &HttpRequest,
     mut payload: Payload,
-) -> Result<Bytes, HttpResponse> {
+) -> Result<Vec<u8>, HttpResponse> {
     let (hub, mut place) = (&state.hub, None);
     let limit = hub.service().limits.message_bytes;
     let mut admit = |bytes: usize| {
@@ -47,13 +49,14 @@ pub async fn read(
             admit(body.len() + chunk.len()).map_err(|reply| respond::reply(hub, reply))?;
             body.extend_from_slice(&chunk);
         }
-        Ok(body.into())
+        Ok(body)
     };
-    let late = |_| {
-        respond::refuse(
-            StatusCode::REQUEST_TIMEOUT,
-            &format!("the body did not arrive within {} s", TIME.as_secs()),
-        )
-    };
-    tokio::time::timeout(TIME, read).await.map_err(late)?
+    tokio::select! {
+    biased;
+    body = read => body,
+    // actix decodes a body just after its handler starts, so most need no timer.
+    () = async { yield_now().await; sleep(TIME).await } => {
+    Err(respond::refuse(StatusCode::REQUEST_TIMEOUT, &format!("the body did not arrive within {} s", TIME.as_secs())))
+    }
+    }
 }

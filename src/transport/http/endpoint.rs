@@ -8,6 +8,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::events::{self, Accepted};
+use super::fields::Fields;
 use super::{State, body, guard, respond};
 use crate::access::Pass;
 use crate::protocol::{Headers, Outgoing, Peer, Reply, Status};
@@ -21,7 +22,7 @@ struct Exchange {
     request: HttpRequest,
     pass: Pass,
     /// Absent for the GET stream.
-    body: Option<web::Bytes>,
+    body: Option<Vec<u8>>,
     outbox: Option<mpsc::Sender<Outgoing>>,
     gone: CancellationToken,
 }
@@ -70,7 +71,7 @@ pub async fn handle(
         );
     };
     let mut response = match reply.status {
-        Status::Ok if !accepted.json && accepted.events => events::single(&reply.body),
+        Status::Ok if !accepted.json && accepted.events => events::single(reply.body),
         _ => respond::reply(hub, reply),
     };
     headers
@@ -83,10 +84,10 @@ pub async fn handle(
 impl Exchange {
     async fn run(self) -> Ending {
         let (hub, request) = (&self.state.hub, &self.request);
-        let mut peer = Peer::new(self.pass, request.match_info().get("toolset"))
-            .with_headers(Headers(request));
-        (peer.outbox, peer.gone) = (self.outbox, self.gone);
-        let trace = guard::trace(request);
+        let fields = Fields::of(request);
+        let mut peer = Peer::until(self.gone, self.pass, request.match_info().get("toolset"));
+        (peer.headers, peer.outbox) = (Some(Headers(&fields)), self.outbox);
+        let trace = guard::trace(request, &fields);
         let reply = match &self.body {
             Some(body) => hub.dispatch(body, &peer, &trace).await,
             None => Box::pin(hub.listen_over_get(&peer)).await,

@@ -3,18 +3,22 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use actix_web::body::SizedStream;
 use actix_web::http::header;
 use actix_web::web::Bytes;
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder};
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
 
+use super::respond;
 use crate::protocol::Outgoing;
 
 /// Proxies close a stream that is silent for a minute.
 pub const HEARTBEAT: Duration = Duration::from_secs(15);
 const COMMENT: Bytes = Bytes::from_static(b":\n\n");
+const BEFORE: Bytes = Bytes::from_static(b"event: message\ndata: ");
+const AFTER: Bytes = Bytes::from_static(b"\n\n");
 
 /// What a request's `Accept` allows.
 pub struct Accepted {
@@ -26,19 +30,17 @@ pub struct Accepted {
 
 impl Accepted {
     pub fn by(request: &HttpRequest) -> Self {
-        let values =
-            request.headers().get_all(header::ACCEPT).filter_map(|value| value.to_str().ok());
         let mut accepted = Self { json: false, events: false, names_events: false };
-        for mut parts in
-            values.flat_map(|value| value.split(',')).map(|range| range.split(';').map(str::trim))
-        {
-            let range = parts.next().unwrap_or_default();
-            if parts.any(|part| {
-                part.strip_prefix("q=").is_some_and(|quality| quality.parse() == Ok(0.0))
-            }) {
+        let values = request.headers().get_all(header::ACCEPT);
+        for range in values.flat_map(|value| value.as_bytes().split(|byte| *byte == b',')) {
+            let (range, parameters) =
+                range.split_at(memchr::memchr(b';', range).unwrap_or(range.len()));
+            if parameters.split(|byte| *byte == b';').any(is_zero_quality) {
                 continue;
             }
-            let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(range));
+            let is = |names: &[&str]| {
+                names.iter().any(|name| range.trim_ascii().eq_ignore_ascii_case(name.as_bytes()))
+            };
             accepted.json |= is(&["application/json", "application/*", "*/*"]);
             accepted.events |= is(&["text/event-stream", "text/*", "*/*"]);
             accepted.names_events |= is(&["text/event-stream"]);
@@ -48,30 +50,38 @@ impl Accepted {
 }
 
 /// A stream of one message, or of none if it is empty.
-pub fn single(message: &[u8]) -> HttpResponse {
-    head().body(event(message))
+pub fn single(message: Bytes) -> HttpResponse {
+    let length = if message.is_empty() { 0 } else { BEFORE.len() + message.len() + AFTER.len() };
+    head().body(SizedStream::new(length as u64, event(message).map(Ok::<_, Infallible>)))
 }
 
 /// `presence` is held for as long as the client reads.
 pub fn stream(
     first: Outgoing,
     messages: mpsc::Receiver<Outgoing>,
-    last: impl Future<Output = Vec<u8>> + 'static,
+    last: impl Future<Output = Bytes> + 'static,
     presence: DropGuard,
 ) -> HttpResponse {
     let rest = stream::unfold(messages, async |mut messages| {
         let next = tokio::time::timeout(HEARTBEAT, messages.recv()).await;
         Some((next.unwrap_or(Some(Outgoing::Opened))?, messages))
     });
-    let chunks = stream::iter([first]).chain(rest).map(|message| match message {
-        Outgoing::Opened => COMMENT,
-        Outgoing::Message(message) => event(&message),
+    let chunks = stream::iter([first]).chain(rest).flat_map(|message| match message {
+        Outgoing::Opened => stream::iter([COMMENT]).left_stream(),
+        Outgoing::Message(message) => event(message).right_stream(),
     });
     let last = stream::once(async move {
         let _presence = presence;
-        event(&last.await)
+        last.await
     });
-    head().streaming(chunks.chain(last).map(Ok::<_, Infallible>))
+    head().streaming(chunks.chain(last.flat_map(event)).map(Ok::<_, Infallible>))
+}
+
+fn is_zero_quality(parameter: &[u8]) -> bool {
+    parameter
+        .trim_ascii()
+        .strip_prefix(b"q=0")
+        .is_some_and(|rest| rest.iter().all(|byte| b".0".contains(byte)))
 }
 
 fn head() -> HttpResponseBuilder {
@@ -83,10 +93,8 @@ fn head() -> HttpResponseBuilder {
     response
 }
 
-fn event(message: &[u8]) -> Bytes {
-    if message.is_empty() {
-        COMMENT
-    } else {
-        [b"event: message\ndata: ", message, b"\n\n"].concat().into()
-    }
+/// Nothing, for an empty message.
+fn event(message: Bytes) -> impl Stream<Item = Bytes> {
+    let parts = (!message.is_empty()).then_some([BEFORE, message, AFTER]);
+    stream::iter(parts.into_iter().flatten()).flat_map(respond::pieces)
 }

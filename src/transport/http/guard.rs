@@ -6,14 +6,14 @@ use actix_web::http::StatusCode;
 use actix_web::http::header::{self, AsHeaderName, HeaderName};
 use actix_web::{HttpRequest, HttpResponse};
 
+use super::fields::Fields;
 use super::respond;
 use crate::access::{Credentials, Denial, Pass};
 use crate::observe::{Entry, Subject, Trace};
-use crate::protocol::{HeaderSource, Hub};
+use crate::protocol::Hub;
 use crate::wording::clipped;
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
 /// An error is the response for a request that the gate does not let in.
 pub async fn admit(hub: &Hub, request: &HttpRequest) -> Result<Pass, HttpResponse> {
@@ -31,20 +31,25 @@ pub async fn admit(hub: &Hub, request: &HttpRequest) -> Result<Pass, HttpRespons
             // The route, and not the path or the query, in which a client may have put its key.
             let route =
                 format!("{} {}", request.method(), request.match_pattern().unwrap_or_default());
-            Entry::new(audit, &trace(request), None, Subject::Request(clipped(&route, 200)))
-                .outcome = "DENIED";
+            Entry::new(
+                audit,
+                &trace(request, &Fields::of(request)),
+                None,
+                Subject::Request(clipped(&route, 200)),
+            )
+            .outcome = "DENIED";
         }
         turn_away(hub, denial)
     })
 }
 
-pub fn trace(request: &HttpRequest) -> Trace<'_> {
-    let value = |name| request.headers().get(name).map(|value| value.as_bytes());
-    let client = value(header::USER_AGENT).and_then(|name| std::str::from_utf8(name).ok());
+pub fn trace<'a>(request: &HttpRequest, fields: &Fields<'a>) -> Trace<'a> {
+    let value = |name| fields.all(name).next();
+    let client = value("user-agent").and_then(|name| std::str::from_utf8(name).ok());
     Trace {
         client: client.map(|name| clipped(name, 80)),
         address: request.peer_addr().map(|address| address.ip().to_canonical()),
-        ..Trace::new(value(REQUEST_ID), value(TRACEPARENT))
+        ..Trace::new(value("x-request-id"), value("traceparent"))
     }
 }
 
@@ -78,10 +83,4 @@ fn turn_away(hub: &Hub, denial: Denial) -> HttpResponse {
 fn header(request: &HttpRequest, name: impl AsHeaderName) -> Option<Cow<'_, [u8]>> {
     let values = request.headers().get_all(name).map(|value| Cow::from(value.as_bytes()));
     values.reduce(|all, next| [&all, &b", "[..], &next].concat().into())
-}
-
-impl HeaderSource for HttpRequest {
-    fn get(&self, name: &str) -> Option<Cow<'_, [u8]>> {
-        header(self, name)
-    }
 }

@@ -6,6 +6,7 @@ mod console;
 mod cors;
 mod endpoint;
 mod events;
+mod fields;
 mod guard;
 mod respond;
 mod shutdown;

@@ -1,11 +1,16 @@
 //! A reply as an HTTP response: its status, and the headers that go with that.
 
+use std::convert::Infallible;
+
 use actix_web::HttpResponse;
+use actix_web::body::{MessageBody, SizedStream};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{self, HeaderName, HeaderValue};
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream};
 
 use super::events;
-use crate::protocol::{Hub, Reply, Status};
+use crate::protocol::{Backlog, Hub, Reply, Status};
 use crate::rpc;
 
 const METHODS: &str = "GET, POST";
@@ -16,7 +21,7 @@ pub fn reply(hub: &Hub, Reply { status, body }: Reply) -> HttpResponse {
     let (status, extra) = match &status {
         Status::Ok => (StatusCode::OK, None),
         Status::Accepted => return HttpResponse::Accepted().finish(),
-        Status::Unanswered => return events::single(b""),
+        Status::Unanswered => return events::single(Bytes::new()),
         Status::BadRequest => (StatusCode::BAD_REQUEST, None),
         Status::Unauthorized => (StatusCode::UNAUTHORIZED, challenge("invalid_token", None)),
         Status::Forbidden(needed) => {
@@ -41,7 +46,7 @@ pub fn reply(hub: &Hub, Reply { status, body }: Reply) -> HttpResponse {
 pub fn refuse(status: StatusCode, cause: &str) -> HttpResponse {
     let reason = status.canonical_reason().unwrap_or("Refused");
     let error = rpc::Error::new(rpc::code::INVALID_REQUEST, format!("{reason}: {cause}"));
-    json(status, rpc::refusal(&error))
+    json(status, rpc::refusal(&error).into())
 }
 
 pub fn wrong_method() -> HttpResponse {
@@ -64,10 +69,23 @@ pub fn set<B>(response: &mut HttpResponse<B>, name: HeaderName, value: &str) {
     }
 }
 
-fn json(status: StatusCode, body: Vec<u8>) -> HttpResponse {
-    let mut response = HttpResponse::with_body(status, body).map_into_boxed_body();
+fn json(status: StatusCode, body: Bytes) -> HttpResponse {
+    let body = match body.len() {
+        ..=Backlog::LARGE => body.boxed(),
+        length => SizedStream::new(length as u64, pieces(body).map(Ok::<_, Infallible>)).boxed(),
+    };
+    let mut response = HttpResponse::with_body(status, body);
     response
         .headers_mut()
         .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
+}
+
+/// actix copies whatever it is given into a buffer. In pieces, a large answer is held only once, and
+/// counts as unsent until it is sent.
+pub fn pieces(bytes: Bytes) -> impl Stream<Item = Bytes> {
+    const PIECE: usize = 32 << 10;
+    stream::iter(
+        (0..bytes.len()).step_by(PIECE).map(move |at| bytes.slice(at..bytes.len().min(at + PIECE))),
+    )
 }

@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::events::HEARTBEAT;
+use super::fields::Fields;
 use super::{State, guard, respond};
 use crate::observe::Trace;
 use crate::protocol::{Hub, Outgoing, Peer, STALL_TIME};
@@ -46,8 +47,14 @@ pub async fn handle(
     let hub = state.hub.clone();
     state.drain.spawn(async move {
         let _seat = seat;
-        serve(&hub, Peer::new(pass, toolset.as_deref()), &guard::trace(&request), session, frames)
-            .await;
+        serve(
+            &hub,
+            Peer::new(pass, toolset.as_deref()),
+            &guard::trace(&request, &Fields::of(&request)),
+            session,
+            frames,
+        )
+        .await;
     });
     response
 }
@@ -116,7 +123,7 @@ async fn write(mut session: Session, mut messages: mpsc::Receiver<Outgoing>) {
         let sent = match next {
             Outgoing::Opened => timeout(STALL_TIME, session.ping(b"")).await,
             Outgoing::Message(bytes) => {
-                let text = String::from_utf8(bytes).expect("JSON is UTF-8");
+                let text: bytestring::ByteString = bytes.try_into().expect("JSON is UTF-8");
                 timeout(STALL_TIME, session.text(text)).await
             }
         };

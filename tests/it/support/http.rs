@@ -46,18 +46,27 @@ impl Connection {
         self.write([head.as_bytes(), b"\r\n", body.as_ref()].concat());
     }
 
+    /// Waits until a response has begun, and takes nothing of it.
+    pub fn await_bytes(&self) {
+        self.0.get_ref().peek(&mut [0]).unwrap();
+    }
+
     /// The next message of an event stream whose head has been read. `None` at its end.
     pub fn event(&mut self) -> Option<Value> {
-        loop {
+        let mut event = Vec::new();
+        while !event.ends_with(b"\n\n") {
             let mut size = String::new();
             self.0.read_line(&mut size).ok()?;
             let size = usize::from_str_radix(size.trim(), 16).ok().filter(|size| *size > 0)?;
             let mut chunk = vec![0; size + 2];
             self.0.read_exact(&mut chunk).ok()?;
-            if let Some(data) = chunk.strip_prefix(b"event: message\ndata: ") {
-                return Some(serde_json::from_slice(data).unwrap());
-            }
+            event.extend(
+                Some(&chunk[..size]).filter(|chunk| *chunk != b":\n\n").into_iter().flatten(),
+            );
         }
+        Some(
+            serde_json::from_slice(event.strip_prefix(b"event: message\ndata: ").unwrap()).unwrap(),
+        )
     }
 
     pub fn response(&mut self) -> Response {

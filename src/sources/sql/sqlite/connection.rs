@@ -4,11 +4,12 @@ use std::path::Path;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, Error, OpenFlags, Params, params_from_iter};
+use serde_json::Map;
 
 use crate::declared::Rows;
 use crate::registry::Arguments;
 use crate::sources::sql::values::{self, Declared};
-use crate::sources::sql::{Read, Statement, repeated};
+use crate::sources::sql::{Read, Statement};
 
 pub fn open(address: &Path, mode: OpenFlags) -> rusqlite::Result<Connection> {
     let flags = mode | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -63,31 +64,22 @@ pub fn gather(
     rows: &mut Rows,
     computed: Declared,
 ) -> rusqlite::Result<()> {
-    let mut known = None;
     while let Some(row) = found.next()? {
         // Only after a step, at which SQLite prepares again if the schema has changed.
-        let (names, types) = match &mut known {
-            Some(columns) => columns,
-            unknown => unknown.insert(columns(row.as_ref(), computed)?),
-        };
-        let cells = names.iter().zip(types).enumerate();
-        let cells = cells.map(|(index, (name, declared))| {
-            Ok((name, values::as_json(row.get_ref(index)?, *declared)))
-        });
-        if !rows.push(cells.collect::<rusqlite::Result<_>>()?) {
+        let prepared: &rusqlite::Statement = row.as_ref();
+        let mut cells = Map::with_capacity(prepared.column_count());
+        for (index, column) in prepared.columns().enumerate() {
+            let value = values::as_json(
+                row.get_ref(index)?,
+                column.decl_type().map_or(computed, Declared::named),
+            );
+            if cells.insert(column.name().to_owned(), value).is_some() {
+                return Err(Error::InvalidColumnName(column.name().to_owned()));
+            }
+        }
+        if !rows.push(cells.into()) {
             break;
         }
     }
     Ok(())
-}
-
-fn columns(
-    prepared: &rusqlite::Statement,
-    computed: Declared,
-) -> rusqlite::Result<(Vec<String>, Vec<Declared>)> {
-    let column = |column: rusqlite::Column| {
-        (column.name().to_owned(), column.decl_type().map_or(computed, Declared::named))
-    };
-    let (names, types): (Vec<_>, _) = prepared.columns().map(column).unzip();
-    repeated(&names).cloned().map_or(Ok((names, types)), |name| Err(Error::InvalidColumnName(name)))
 }

@@ -1,0 +1,35 @@
+//! A request's headers. It has few, so looking through them is quicker than hashing each name.
+
+use std::borrow::Cow;
+
+use actix_web::HttpRequest;
+
+use crate::protocol::HeaderSource;
+
+pub struct Fields<'a>(Vec<(&'a str, &'a [u8])>);
+
+impl<'a> Fields<'a> {
+    pub fn of(request: &'a HttpRequest) -> Self {
+        Self(
+            request
+                .headers()
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_bytes()))
+                .collect(),
+        )
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &'a [u8]> {
+        self.0
+            .iter()
+            .filter(move |(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| *value)
+    }
+}
+
+impl HeaderSource for Fields<'_> {
+    /// Repeats are joined as HTTP defines, so none of them goes unchecked.
+    fn get(&self, name: &str) -> Option<Cow<'_, [u8]>> {
+        self.all(name).map(Cow::from).reduce(|all, next| [&all, &b", "[..], &next].concat().into())
+    }
+}
