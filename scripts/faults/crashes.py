@@ -82,7 +82,9 @@ def full_disk(rig: Rig) -> str:
     config = DOCS + LEDGER + '[audit]\npath = "disk/audit.jsonl"'
     with replace(rig, binary=launcher).serve(config, cache="disk/cache") as server:
         seen = Path(f"/proc/{server.pid}/root{disk}")
-        left = [path for path in (seen / "cache").rglob("*") if path.is_file() and path.stat().st_size]
+        left = [
+            path for path in (seen / "cache").rglob("*") if path.is_file() and path.stat().st_size
+        ]
         require(not left, f"a part of the index was left on the disk: {left}")
         (seen / "other").write_bytes(b"x" * 32_000)
         answers = [call(server, "add", id=entry) for entry in range(1, 201)]

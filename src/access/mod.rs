@@ -88,7 +88,10 @@ impl Gate {
     pub fn new(config: &Config, door: &Door, oauth: Option<OAuth>) -> Self {
         let own = door.key.iter().map(|key| (digest(key), Caller::with_every_scope("key")));
         let named = config.keys.iter().map(|key| {
-            let caller = Caller::new(format!("key:{}", key.name), key.scopes.clone());
+            let caller = Caller::new(
+                format!("key:{}", key.name),
+                key.scopes.iter().map(ToString::to_string).collect(),
+            );
             (key.sha256, caller.claiming(Map::from_iter([("sub".into(), json!(key.name))])))
         });
         let stranger = match config.server.no_auth {

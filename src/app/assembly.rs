@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use crate::access::{Door, Gate, Issuer, OAuth};
-use crate::config::{self, Config, Fault, Report};
+use crate::config::{self, Config, Fault, Report, Severity};
 use crate::kept::Kept;
 use crate::observe::Audit;
 use crate::protocol::{Limits, Service};
@@ -73,6 +73,9 @@ impl Assembly {
         }
         let mut known: BTreeSet<_> = registry.specs().map(|spec| spec.name.clone()).collect();
         known.extend(config.declared.iter().cloned());
+        if !config.read_only && report.count(Severity::Mistake) == 0 {
+            idle_scopes(config, &registry.scopes()).for_each(|fault| report.add(fault));
+        }
         registry.retain(|spec| !(config.read_only && spec.writes.is_some()));
         let oauth = self.issuer.clone().map(|issuer| OAuth::new(issuer, registry.scopes()));
         let service = Service {
@@ -85,6 +88,20 @@ impl Assembly {
         };
         (service, report)
     }
+}
+
+/// Such a scope is most often a slip, which its holder would see only as an unknown tool.
+fn idle_scopes(config: &Config, needed: &[String]) -> impl Iterator<Item = Fault> {
+    let idle = config
+        .keys
+        .iter()
+        .flat_map(|key| &key.scopes)
+        .filter(|scope| !needed.contains(scope.get_ref()));
+    idle.map(|scope| {
+        Fault::at(scope, format!("nothing needs the scope `{scope}`"))
+            .help(suggestion(scope.get_ref(), needed.iter().map(String::as_str)))
+            .severity(Severity::Warning)
+    })
 }
 
 fn toolsets(

@@ -35,10 +35,18 @@ impl Call {
                 bail!(config::Error::new(format!("the argument `{name}` is given twice")));
             }
         }
-        let booth = Booth::new(self.sources.load()?, Registry::default())?;
+        let config = self.sources.load()?;
+        let reason = match (&config.file, config.read_only) {
+            (None, _) => {
+                "\n  = note: there is no toolbooth.toml in this folder; name one with --config"
+            }
+            (_, true) => "\n  = note: --read-only leaves out every tool that writes",
+            _ => "",
+        };
+        let booth = Booth::new(config, Registry::default())?;
         match app::block_on(converse(&booth, &self.tool, &input, self.yes))? {
             Ok(output) => Ok(print(&output.fields.into())?),
-            Err(CallError::Unknown(message)) => bail!(config::Error::new(message)),
+            Err(CallError::Unknown(message)) => bail!(config::Error::new(message + reason)),
             Err(CallError::Refused(refusal)) => bail!(refusal.1.message),
             Err(CallError::Tool(error)) => {
                 if !io::stdout().is_terminal() {

@@ -45,7 +45,7 @@ fn summary(findings: &Findings) -> String {
         );
     }
     for (name, documents) in &findings.collections {
-        text += &format!("\n{name}: {documents} documents\n");
+        text += &format!("\n{name}: {}\n", counted(*documents, "document"));
         for (_, path, cause) in
             findings.skipped.iter().filter(|(collection, ..)| collection == name)
         {

@@ -97,7 +97,7 @@ impl Connect {
         );
         let mut url = (Url::parse(url).ok())
             .filter(|url| ["http", "https"].contains(&url.scheme()))
-            .ok_or_else(|| Error::new("--url must be such as https://tools.example.com/mcp"))?;
+            .ok_or_else(|| Error::new("--url must begin with https:// or http://"))?;
         ensure!(
             !url.authority().contains('@') && url.query().is_none() && url.fragment().is_none(),
             Error::new(format!("--url takes no password, `?` or `#`; the key belongs in {KEY}"))

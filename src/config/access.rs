@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::Spanned;
+use super::{Spanned, Text};
 
 #[derive(Clone, Debug)]
 pub struct Key {
     pub name: String,
     pub sha256: [u8; 32],
-    pub scopes: Vec<String>,
+    pub scopes: Vec<Text>,
 }
 
 #[derive(Clone, Debug)]

@@ -100,6 +100,8 @@ pub struct Tree {
     pub patterns: [Vec<String>; 2],
     /// A caller needs all of them.
     pub scopes: Vec<String>,
+    /// The config and the audit file, which are never served, nor their copies such as `audit.jsonl.1`.
+    pub withheld: Vec<PathBuf>,
     pub encoding: &'static encoding_rs::Encoding,
 }
 
@@ -149,12 +151,39 @@ impl Config {
         for folder in folders {
             config.add_folder(folder)?;
         }
+        config.withhold_own_files();
         Ok(config)
     }
 
     /// Whether it tells callers apart.
     pub fn has_callers(&self) -> bool {
         !self.keys.is_empty() || self.oauth.is_some()
+    }
+
+    fn withhold_own_files(&mut self) {
+        let audit = self.audit.iter().filter_map(|audit| match audit {
+            Audit::File(path) => Some(path.get_ref()),
+            Audit::Log => None,
+        });
+        // Where each is named, and where that leads.
+        let places = self.file.iter().chain(audit).flat_map(|path| {
+            let named = || {
+                Some(
+                    std::path::absolute(path)
+                        .ok()?
+                        .parent()?
+                        .canonicalize()
+                        .ok()?
+                        .join(path.file_name()?),
+                )
+            };
+            [named(), path.canonicalize().ok()]
+        });
+        let mut own: Vec<_> = places.flatten().collect();
+        own.dedup();
+        for tree in self.docs.iter_mut().map(|docs| &mut docs.tree).chain(&mut self.files) {
+            tree.withheld.clone_from(&own);
+        }
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
@@ -183,7 +212,7 @@ impl Config {
 impl Tree {
     pub fn whole(path: PathBuf) -> Self {
         let (include, exclude) = (GlobSet::empty(), GlobSet::empty());
-        let (patterns, scopes) = Default::default();
-        Self { path, include, exclude, patterns, scopes, encoding: encoding_rs::UTF_8 }
+        let (patterns, scopes, withheld) = Default::default();
+        Self { path, include, exclude, patterns, scopes, withheld, encoding: encoding_rs::UTF_8 }
     }
 }

@@ -63,7 +63,7 @@ impl Template {
         report: &mut Report,
     ) -> Option<Self> {
         let checked = Environment::new().compile_expression(source.get_ref()).map(drop);
-        let help = "write a condition with no braces, such as row.status != 'PENDING'";
+        let help = "write a condition with no braces, and == for equality, such as row.status == 'SHIPPED'";
         report.keep(checked.map_err(|error| fault(source, &error).help(help)))?;
         let rewritten = report.keep(comparison::rewritten(source.get_ref()).ok_or_else(|| {
             Fault::at(source, "`in` is chained with another comparison")

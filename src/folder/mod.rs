@@ -13,7 +13,7 @@ use cap_std::fs::Dir;
 use encoding_rs::Encoding;
 
 use crate::config::Tree;
-use crate::wording::size;
+use crate::wording::{file_trouble, size};
 
 pub use stamp::{Node, Stamp, node};
 pub use walk::Listing;
@@ -95,7 +95,10 @@ impl Folder {
 }
 
 fn unreadable(error: &io::Error) -> String {
-    format!("it cannot be read ({}); check that it is there, and its permissions", error.kind())
+    format!(
+        "it cannot be read ({}); check that it is there, and its permissions",
+        file_trouble(error)
+    )
 }
 
 /// A file's text with `\n` for line ends, or the cause and cure of why it is not text.

@@ -92,6 +92,7 @@ impl Folder {
         // Inside a repository, git's own rules hold. Outside, the folder's `.gitignore` files do.
         let in_repository = repository.is_some();
         let (root, exclude) = (self.place.root.clone(), self.tree.exclude.clone());
+        let withheld = self.tree.withheld.clone();
         let mut walker = WalkBuilder::new(&self.place.root);
         walker.ignore(false).parents(in_repository).require_git(in_repository);
         walker.git_global(in_repository);
@@ -106,6 +107,7 @@ impl Folder {
             wanted(path)
                 && !found.file_name().as_encoded_bytes().starts_with(b".")
                 && !exclude.is_match(path)
+                && !withheld.iter().any(|own| is_or_copies(found.path(), own))
         });
         walker
     }
@@ -134,6 +136,12 @@ impl Folder {
         let ignore::Error::WithPath { path, .. } = error else { return None };
         Some((format!("{}/", self.relative(path)?), unreadable(cause)))
     }
+}
+
+/// A rotated or backed-up file has more after its name, such as `.1`, `-20260102` or `~`.
+fn is_or_copies(path: &Path, own: &Path) -> bool {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(own.as_os_str().as_encoded_bytes());
+    rest.is_some_and(|rest| rest.first().is_none_or(|next| b".-~".contains(next)))
 }
 
 /// Not even looking outside: on Windows, that could mean a connection to another machine.

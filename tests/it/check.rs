@@ -18,7 +18,7 @@ fn a_sound_config_gets_its_table_and_its_skipped_documents() {
     assert_eq!((done.code, &*done.stderr), (0, ""));
     let words = done.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, "find 151 B 2 of 2 80 B");
-    assert_has(&words, "h: 1 documents skipped b.md: it has no text");
+    assert_has(&words, "h: 1 document skipped b.md: it has no text");
 }
 
 #[test]

@@ -24,6 +24,7 @@ fn wrong_usage_exits_2_with_the_cause() {
     for (arguments, cause) in [
         (&["call", "server_clok"][..], "did you mean `server_clock`?"),
         (&["call", "server_clock", "timezon=UTC"], "did you mean `timezone`?"),
+        (&["call", "findOrder"], "no toolbooth.toml in this folder"),
         (&["serv"], "similar subcommand"),
         (&["call", "docs_search", "words"], "NAME=VALUE"),
         (&["call", "docs_search", "keyword=a", "keyword=b"], "given twice"),

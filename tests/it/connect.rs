@@ -134,7 +134,7 @@ fn settings_that_would_not_work_are_refused() {
         ("vscode --toolset desk", "there is no toolset `desk`"),
         ("vscode --docs ${x}", "would read a variable"),
         ("gemini --docs $y", "would read a variable"),
-        ("vscode --url localhost:8080", "such as https://"),
+        ("vscode --url localhost:8080", "begin with https://"),
         ("vscode --url http://localhost --read-only", "give them to `toolbooth serve`"),
         ("vscode --url http://localhost/mcp/a --toolset b", "must end in /mcp"),
         ("vscode --url http://ann:KEYMARK@localhost", "belongs in TOOLBOOTH_KEY"),

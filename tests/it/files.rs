@@ -134,3 +134,24 @@ fn a_binary_file_is_an_error_that_says_so() {
     let (_dir, server) = serve(&[("w/a.bin", "\0\u{1}")]);
     server.try_call("read_file", json!({"uri": "a.bin"})).assert_error(400, -32603, "it is binary");
 }
+
+#[test]
+fn the_config_and_the_audit_trail_are_never_served() {
+    let config = "[files]\npath = '.'\n[docs.d]\npath = '.'\n[audit]\npath = 'trail.txt'";
+    let (_dir, server) = crate::support::configured(
+        config,
+        &[("trail.txt.1", "old"), ("toolbooth.toml~", "old"), ("trail.txts", "other")],
+    );
+    assert_eq!(
+        crate::support::column(
+            &server.call("find_files", json!({"pattern": "**"}))["files"],
+            "path"
+        ),
+        ["trail.txts"]
+    );
+    for (tool, uri) in
+        [("read_file", "toolbooth.toml"), ("read_file", "trail.txt"), ("docs_read", "trail.txt")]
+    {
+        assert_eq!(server.call(tool, json!({"uri": uri}))["outcome"], "NOT_FOUND", "{uri}");
+    }
+}

@@ -209,3 +209,15 @@ fn a_huge_folder_gives_a_short_config_of_what_is_near_the_top() {
         assert_has(&said, part);
     }
 }
+
+#[test]
+fn a_date_as_key_is_found_however_the_file_spells_it_and_an_audit_trail_is_not_offered() {
+    let workspace = Workspace::new(&[
+        ("売上.csv", "日付,金額\n2024/1/5,100\n2024/1/6,200\n"),
+        ("trail.jsonl", r#"{"audit_format":1,"caller":"key:a"}"#),
+    ]);
+    let (said, config) = init(&workspace);
+    assert_has(said, "it is an audit trail");
+    assert_has(config, "Names have to be ASCII");
+    assert_eq!(call(&workspace, &["find_table", "key=2024-01-05"])["row"]["金額"], 100);
+}

@@ -76,6 +76,7 @@ fn every_sample_of_a_config_loads() {
 /// Adds what the samples name.
 fn furnish(workspace: &Workspace) {
     ["handbook/a.md", "hr/a.md", "src/a.rs"].iter().for_each(|path| workspace.write(path, "text"));
+    workspace.write("orders.csv", "Order ID,Status,Total\nORD-1,open,80\n");
     workspace.write("services.json", r#"[{"name": "checkout"}]"#);
     let shop = rusqlite::Connection::open(workspace.path("shop.db")).unwrap();
     shop.execute_batch(include_str!("../../examples/orders/shop.sql")).unwrap();

@@ -202,3 +202,13 @@ fn a_claim_comes_from_the_key_and_from_nowhere_else() {
     );
     assert_has(workspace.run(&["check"]).stderr, "cannot be optional");
 }
+
+#[test]
+fn check_warns_of_a_scope_that_nothing_needs() {
+    let workspace = workspace();
+    workspace
+        .write("toolbooth.toml", workspace.read("open.toml") + &key("ann", &["docs", "wirte"]));
+    let done = workspace.run(&["check"]);
+    assert_eq!((done.code, done.stderr.matches("nothing needs").count()), (0, 1));
+    assert_has(done.stderr, "did you mean `write`?");
+}

@@ -35,6 +35,8 @@ pub struct Source {
     pub(super) sqlite: Option<String>,
     /// Its name in SQL.
     pub(super) table: String,
+    /// The key column, if it has to be declared a date so that any spelling of one is found.
+    pub(super) date: Option<String>,
 }
 
 impl Source {
@@ -45,7 +47,10 @@ impl Source {
 }
 
 impl Lookup {
-    pub(super) fn new(tool: String, source: Source, outline: Outline) -> Result<Self, String> {
+    pub(super) fn new(tool: String, mut source: Source, outline: Outline) -> Result<Self, String> {
+        if outline.columns.iter().any(|column| column.name == "audit_format") {
+            return Err("it is an audit trail".into());
+        }
         let (secrets, open): (Vec<_>, Vec<_>) = outline.columns.iter().partition(|column| {
             column.members.iter().chain([&column.name]).any(|name| sift::is_secret(name))
         });
@@ -62,11 +67,14 @@ impl Lookup {
                 Holds::Integer => "integer",
                 Holds::Number => "number",
                 Holds::Boolean => "boolean",
+                Holds::Date => "date",
                 _ => "string",
             },
         };
         let [secrets, shown, unshown] = [secrets, shown, [bytes, further].concat()]
             .map(|columns| columns.iter().map(|column| column.name.clone()).collect());
+        source.date =
+            key.iter().find(|column| column.holds == Holds::Date).map(|column| column.name.clone());
         let params = key.into_iter().map(param).collect();
         Ok(Self { tool, params, secrets, source, unshown, shown, is_unique })
     }
@@ -97,7 +105,7 @@ fn key<'a>(
     let is_unique = |column: &Column| keys.iter().any(|key| key[..] == [&*column.name]);
     let merit = |(place, column): &(usize, &Column)| {
         let is_id = is_id(&column.name);
-        let is_label = column.holds == Holds::Text;
+        let is_label = matches!(column.holds, Holds::Text | Holds::Date);
         let leads = *place == 0 && (is_label || column.holds == Holds::Integer);
         (
             is_unique(column) && is_id,

@@ -41,7 +41,8 @@ impl<'a> Drafter<'a> {
         };
         for part in sheets {
             let name = format!("{} {}", stem(path), part.as_deref().unwrap_or_default());
-            let source = Source { path: path.into(), part, sqlite: None, table: String::new() };
+            let source =
+                Source { path: path.into(), part, sqlite: None, table: String::new(), date: None };
             self.add(draft, &name, source, bytes, |config| {
                 match config.databases.first().map(|database| &database.store) {
                     Some(Store::Tables(tables)) => outline::of_file(&tables[0]),
@@ -63,7 +64,8 @@ impl<'a> Drafter<'a> {
         let sqlite = Some(self.databases.take(&names::ascii(stem(path), "database")));
         for (table, is_ordinary) in tables {
             let (part, sqlite) = (Some(table.clone()), sqlite.clone());
-            let source = Source { path: path.into(), part, sqlite, table: table.clone() };
+            let source =
+                Source { path: path.into(), part, sqlite, table: table.clone(), date: None };
             self.add(draft, &table, source, 0, |_| match is_ordinary {
                 true => catalog.outline(&table),
                 // It may be slow, or show a secret under another name.

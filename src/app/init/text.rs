@@ -59,12 +59,13 @@ pub fn databases(sources: &[&Source]) -> String {
     let (mut files, mut databases) = (String::new(), Vec::new());
     for source in sources {
         let (table, path) = (&source.table, string(&source.path.replace("${", "$${")));
-        match (&source.sqlite, &source.part) {
+        let sheet = source.part.iter().map(|sheet| format!(", sheet = {}", string(sheet)));
+        let date =
+            source.date.iter().map(|name| format!(", columns = {{ {} = \"date\" }}", string(name)));
+        match (&source.sqlite, sheet.chain(date).collect::<String>()) {
             (Some(name), _) => databases.push(format!("\n[databases.{name}]\nsqlite = {path}\n")),
-            (None, Some(sheet)) => {
-                files += &format!("{table} = {{ file = {path}, sheet = {} }}\n", string(sheet))
-            }
-            (None, None) => files += &format!("{table} = {path}\n"),
+            (None, more) if more.is_empty() => files += &format!("{table} = {path}\n"),
+            (None, more) => files += &format!("{table} = {{ file = {path}{more} }}\n"),
         }
     }
     if !files.is_empty() {
@@ -86,6 +87,9 @@ pub fn tool(lookup: &Lookup) -> String {
         string(&description),
         lookup.source.sqlite.as_deref().unwrap_or(DATA_FILES)
     );
+    if lookup.source.label().contains(|c: char| c.is_alphabetic() && c > 'ɏ') {
+        text += "# Names have to be ASCII. Give this tool and its parameters ones that say what they are.\n";
+    }
     for param in &lookup.params {
         let description = string(&format!("The exact {}", param.column));
         text += &format!(

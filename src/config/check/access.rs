@@ -18,7 +18,8 @@ impl Checker<'_> {
                 return this.refuse(&key.sha256, "another key has the same hash");
             }
             digests.push(sha256);
-            Some(Key { name: name?, sha256, scopes: this.scopes(&key.scopes) })
+            this.scopes(&key.scopes);
+            Some(Key { name: name?, sha256, scopes: key.scopes })
         })
     }
 

@@ -155,6 +155,7 @@ impl Checker<'_> {
             exclude: exclude?,
             patterns,
             scopes: Vec::new(),
+            withheld: Vec::new(),
             encoding: encoding?,
         })
     }
@@ -239,6 +240,9 @@ pub fn fits_a_name(c: char) -> bool {
 pub fn folder(path: &Path) -> Result<PathBuf, String> {
     let shown = path.display();
     path.read_dir().and_then(|_| std::path::absolute(path)).map_err(|error| match error.kind() {
+        ErrorKind::NotFound if path.iter().any(|part| part == "~") => {
+            format!("the folder {shown} does not exist; write ${{HOME}} in place of ~")
+        }
         ErrorKind::NotFound => format!("the folder {shown} does not exist"),
         ErrorKind::NotADirectory => format!("{shown} is a file; name the folder that holds it"),
         _ => format!("cannot read the folder {shown}: {error}"),

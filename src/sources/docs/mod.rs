@@ -47,8 +47,14 @@ pub fn register(
     }
     for docs in &config.docs {
         let tree = &docs.tree;
-        let settings =
-            (&docs.name, &tree.path, &tree.patterns, tree.encoding, config.limits.document_bytes);
+        let settings = (
+            &docs.name,
+            &tree.path,
+            &tree.patterns,
+            &tree.withheld,
+            tree.encoding,
+            config.limits.document_bytes,
+        );
         let collection = kept.or_make(settings, || {
             let mirror = Mirror::new(docs, config);
             Collection::start(&docs.name, is_reload, move |keeper| mirror.run(keeper))

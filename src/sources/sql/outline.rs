@@ -6,7 +6,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::sqlite::words;
 use super::{identifier, tables};
-use crate::config::Table;
+use crate::config::{DateOrder, Table};
 pub use tables::sheets;
 
 /// What a column holds is judged from this many rows.
@@ -33,6 +33,7 @@ pub enum Holds {
     Integer,
     Number,
     Boolean,
+    Date,
     Json,
     Bytes,
 }
@@ -66,9 +67,9 @@ pub fn of_file(table: &Table) -> Result<Outline, String> {
     let without_prefix = |fault: String| fault.strip_prefix(&prefix).unwrap_or(&fault).to_owned();
     let connection = tables::load_alone(table).map_err(without_prefix)?;
     let (name, failed) = (table.name.get_ref(), |error| words(&error));
-    let columns = columns(&connection, name).map_err(failed)?;
+    let mut columns = columns(&connection, name).map_err(failed)?;
     let mut keys = Vec::new();
-    for (index, column) in columns.iter().take(TESTED_COLUMNS).enumerate() {
+    for (index, column) in columns.iter_mut().take(TESTED_COLUMNS).enumerate() {
         let (table, quoted) = (identifier(name), identifier(&column.name));
         let sql = format!(
             "select count(*) > 0 and count(distinct {quoted}) = count(*), \
@@ -79,9 +80,25 @@ pub fn of_file(table: &Table) -> Result<Outline, String> {
         if index == 0 && value.is_some_and(|value| differ_only_in_digits(&column.name, &value)) {
             return Err("its first row looks like data; add a header row".into());
         }
+        if column.holds == Holds::Text && are_dates(&connection, &table, &quoted).map_err(failed)? {
+            column.holds = Holds::Date;
+        }
         keys.extend(is_unique.then(|| vec![column.name.clone()]));
     }
     Ok(Outline { columns, keys })
+}
+
+/// Whether a column has dates and nothing else, in a form that can be read only one way.
+fn are_dates(connection: &Connection, table: &str, column: &str) -> rusqlite::Result<bool> {
+    let mut select = connection
+        .prepare(&format!("select cast({column} as text) from {table} where {column} != ''"))?;
+    let mut cells = select.query_map([], |row| row.get::<_, String>(0))?.peekable();
+    let is_date = |text: String| {
+        let [one, other] = [DateOrder::DayFirst, DateOrder::MonthFirst]
+            .map(|order| tables::dates::read(&text, order));
+        one.is_some() && one == other
+    };
+    Ok(cells.peek().is_some() && cells.all(|cell| cell.is_ok_and(is_date)))
 }
 
 /// As `emp_001` and `EMP-002` do.

@@ -18,6 +18,7 @@ use crate::declared::Rows;
 use crate::folder::{self, Node};
 use crate::lock::lock;
 use crate::registry::{Answer, Context, Health, Output, Pending, Probe, ToolError};
+use crate::wording::file_trouble;
 
 pub use errors::words;
 pub use lane::Form;
@@ -49,7 +50,7 @@ impl File {
         let metadata = self
             .path
             .metadata()
-            .map_err(|error| format!("{}: {}", self.path.display(), error.kind()))?;
+            .map_err(|error| format!("{}: {}", self.path.display(), file_trouble(&error)))?;
         Ok(folder::node(&metadata))
     }
 
@@ -86,7 +87,7 @@ impl File {
     /// Builds it beside its place, so that neither a failed script nor a second process sees half.
     fn create(&self, script: &Path) -> Result<(), String> {
         let script = std::fs::read(script)
-            .map_err(|error| format!("{}: {}", script.display(), error.kind()))?;
+            .map_err(|error| format!("{}: {}", script.display(), file_trouble(&error)))?;
         let script = folder::decode(&script, encoding_rs::UTF_8)?;
         let draft = self.path.with_extension(format!("{}.draft", crate::random::hex::<6>()));
         let built = Connection::open(&draft).and_then(|connection| {

@@ -1,7 +1,7 @@
 //! Data files as the tables of a SQLite database in memory. Each call first reloads what changed.
 
 mod column;
-mod dates;
+pub(super) mod dates;
 mod delimited;
 mod grid;
 mod json;
@@ -24,6 +24,7 @@ use crate::config::{self, Fault, Store, Table, Text};
 use crate::declared::Rows;
 use crate::folder::Stamp;
 use crate::registry::{Context, Health, Pending, Probe, ToolError};
+use crate::wording::file_trouble;
 use usage::Usage;
 pub use xlsx::sheets;
 
@@ -130,7 +131,8 @@ impl Loaded {
 
     /// The bytes of a file that did not change while they were read.
     fn read_settled(&self) -> Result<(Vec<u8>, Stamp), String> {
-        let unreadable = |error: std::io::Error| format!("it cannot be read ({})", error.kind());
+        let unreadable =
+            |error: std::io::Error| format!("it cannot be read ({})", file_trouble(&error));
         let stamp = || {
             self.table
                 .file
