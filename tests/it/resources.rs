@@ -114,16 +114,15 @@ fn a_batch_cannot_multiply_the_cap() {
 fn large_answers_that_nobody_takes_are_bounded_in_number_and_small_ones_go_on() {
     use crate::support::{configured, eventually, request};
     let config = "[files]\npath = '.'\n[limits]\nresource_bytes = 20_000_000";
-    let (huge, large) = ("a".repeat(10 << 20), "b".repeat(300_000));
+    let (huge, large) = ("a".repeat(8 << 20), "b".repeat(300_000));
     let (_dir, server) = configured(config, &[("huge", &huge), ("large", &large), ("small", "c")]);
     let read = |name| request("resources/read", json!({"uri": format!("file-content://{name}")}));
-    let mut idlers = [(); 12].map(|()| server.connect());
-    for at in 0..idlers.len() {
-        idlers[at].start("POST /mcp", &[], read("huge").to_string());
-        idlers[at].await_bytes();
-        // A client that takes nothing at all is cut off, and this may be a slow machine.
-        idlers[..at].iter_mut().for_each(|idler| idler.skip(128 << 10));
-    }
+    let mut idlers = [(); 12].map(|()| {
+        let mut idler = server.connect();
+        idler.start("POST /mcp", &[], read("huge").to_string());
+        idler.await_bytes();
+        idler
+    });
     assert_eq!(server.post(read("large")).status, 503);
     assert_eq!(server.post(read("small")).result()["contents"][0]["text"], "c");
     assert!(idlers[11].response().result()["contents"][0]["text"] == huge);

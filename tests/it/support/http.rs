@@ -51,10 +51,6 @@ impl Connection {
         self.0.get_ref().peek(&mut [0]).unwrap();
     }
 
-    pub fn skip(&mut self, bytes: usize) {
-        self.0.read_exact(&mut vec![0; bytes]).unwrap();
-    }
-
     /// The next message of an event stream whose head has been read. `None` at its end.
     pub fn event(&mut self) -> Option<Value> {
         let mut event = Vec::new();
