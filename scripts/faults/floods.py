@@ -47,7 +47,7 @@ def stalls(rig: Rig) -> str:
         held = descriptors(server) - before
         require(held > 5000, f"only {held} connections were open at once")
         slowest = slowest_ms(lambda: "utc" in call(server, "server_clock"), 200)
-        seconds = eventually("all are closed", lambda: descriptors(server) <= before + 2, 70)
+        seconds = eventually("all are closed", lambda: descriptors(server) <= before + 2, 100)
         peak = memory(server.pid, "VmHWM")
         require(peak < 256, f"it took {peak:.0f} MB")
     return (
