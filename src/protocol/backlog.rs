@@ -13,7 +13,7 @@ pub struct Backlog(Places);
 
 /// Counts until the last piece of it is dropped.
 struct Counted {
-    body: Bytes,
+    body: Box<[u8]>,
     _place: Place,
 }
 
@@ -31,7 +31,10 @@ impl Backlog {
 
     pub(super) fn count(&self, body: Bytes) -> Bytes {
         match (body.len() > Self::LARGE).then(|| self.0.take(usize::MAX)).flatten() {
-            Some(place) => Bytes::from_owner(Counted { body, _place: place }),
+            // Without the spare room that it grew while it was written.
+            Some(place) => {
+                Bytes::from_owner(Counted { body: Vec::from(body).into(), _place: place })
+            }
             None => body,
         }
     }

@@ -1,5 +1,6 @@
 //! Files as resources: text as it was saved, and anything else as a blob.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -124,17 +125,19 @@ fn read(files: &Files, path: &str, cx: &Context) -> Result<Option<Contents>, Too
     let bytes = folder.read(&entry, cx.resource_bytes() as u64 + 1).map_err(ToolError::internal)?;
     cx.admit_resource(bytes.len(), "read_file")?;
     let named = mime_type(path);
-    Ok(Some(match folder::decode_exactly(&bytes, files.tree.encoding) {
-        // A PDF may happen to be all ASCII.
-        Ok(text) if named != Some("application/pdf") => Contents {
-            mime_type: named.unwrap_or("text/plain"),
-            data: Data::Text(text.into_owned()),
-        },
-        _ => Contents {
-            mime_type: named.unwrap_or("application/octet-stream"),
-            data: Data::Binary(bytes),
-        },
-    }))
+    // A PDF may happen to be all ASCII.
+    let text = folder::decode_exactly(&bytes, files.tree.encoding)
+        .ok()
+        .filter(|_| named != Some("application/pdf"));
+    let (unnamed, data) = match text {
+        // A copy would double the memory that a large file takes.
+        Some(Cow::Borrowed(text)) if text.len() == bytes.len() => {
+            ("text/plain", Data::Text(String::from_utf8(bytes).map_err(ToolError::internal)?))
+        }
+        Some(text) => ("text/plain", Data::Text(text.into_owned())),
+        None => ("application/octet-stream", Data::Binary(bytes)),
+    };
+    Ok(Some(Contents { mime_type: named.unwrap_or(unnamed), data }))
 }
 
 fn mime_type(path: &str) -> Option<&'static str> {
