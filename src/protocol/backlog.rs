@@ -6,7 +6,7 @@ use bytes::Bytes;
 use super::Refusal;
 use crate::access::{Place, Places};
 
-const MOST: usize = 12;
+const MOST: usize = 8;
 
 #[derive(Default)]
 pub struct Backlog(Places);

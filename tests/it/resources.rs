@@ -117,7 +117,7 @@ fn large_answers_that_nobody_takes_are_bounded_in_number_and_small_ones_go_on() 
     let (huge, large) = ("a".repeat(8 << 20), "b".repeat(300_000));
     let (_dir, server) = configured(config, &[("huge", &huge), ("large", &large), ("small", "c")]);
     let read = |name| request("resources/read", json!({"uri": format!("file-content://{name}")}));
-    let mut idlers = [(); 12].map(|()| {
+    let mut idlers = [(); 8].map(|()| {
         let mut idler = server.connect();
         idler.start("POST /mcp", &[], read("huge").to_string());
         idler.await_bytes();
@@ -125,6 +125,6 @@ fn large_answers_that_nobody_takes_are_bounded_in_number_and_small_ones_go_on() 
     });
     assert_eq!(server.post(read("large")).status, 503);
     assert_eq!(server.post(read("small")).result()["contents"][0]["text"], "c");
-    assert!(idlers[11].response().result()["contents"][0]["text"] == huge);
+    assert!(idlers[7].response().result()["contents"][0]["text"] == huge);
     eventually("there is room again", || server.post(read("large")).body.contains(&large));
 }

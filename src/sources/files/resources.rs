@@ -16,7 +16,7 @@ use crate::registry::{
 /// once for each page.
 const REUSED_FOR: Duration = Duration::from_secs(1);
 /// Each holds a whole file in memory.
-const MOST_READERS: usize = 4;
+const MOST_READERS: usize = 2;
 
 type Listed = (Instant, Arc<Vec<Entry>>);
 
