@@ -51,6 +51,14 @@ impl Assembly {
         self.config.report.enforce()
     }
 
+    /// Fails on a mistake, and logs the lesser faults.
+    pub fn sound_service(&self, own: &Registry, door: &Door) -> Result<Service, config::Error> {
+        let (service, report) = self.service(own, door);
+        report.enforce()?;
+        report.lines(Severity::Warning).for_each(|line| log::warn!("{line}"));
+        Ok(service)
+    }
+
     /// With what the program adds, and with all faults.
     pub fn service(&self, own: &Registry, door: &Door) -> (Service, Report) {
         let (config, mut registry) = (&self.config, self.registry.clone());

@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use crate::access::{Door, Pass};
-use crate::config::{self, Config, Severity};
+use crate::config::{self, Config};
 use crate::kept::Kept;
 use crate::lock::lock;
 use crate::observe::{ProgressLine, Trace};
@@ -58,9 +58,7 @@ impl Booth {
         let mut assembly = Assembly::new(config, &mut kept, false)?;
         assembly.open_audit()?;
         let door = Door { is_locked: assembly.config.has_callers(), ..Door::default() };
-        let (service, report) = assembly.service(&own, &door);
-        report.enforce()?;
-        report.lines(Severity::Warning).for_each(|line| log::warn!("{line}"));
+        let service = assembly.sound_service(&own, &door)?;
         let parts = Mutex::new(Parts { assembly, own, door, kept }).into();
         Ok(Self { hub: Hub::new(service, secret.as_bytes()).into(), parts })
     }
@@ -88,9 +86,7 @@ impl Booth {
             is_locked: parts.door.is_locked || assembly.config.has_callers(),
             ..parts.door.clone()
         };
-        let (service, report) = assembly.service(&parts.own, &door);
-        report.enforce()?;
-        report.lines(Severity::Warning).for_each(|line| log::warn!("{line}"));
+        let service = assembly.sound_service(&parts.own, &door)?;
         let fixed =
             |config::Server { listen, workers, drain, .. }: &_| (listen.clone(), *workers, *drain);
         if fixed(&assembly.config.server) != fixed(&parts.assembly.config.server) {

@@ -43,7 +43,7 @@ impl Connect {
             None => self.over_stdio(&mut notes)?,
         };
         render::print(&self.client.settings(&way))?;
-        eprintln!("\n{}", escaped(&notes.join("\n"), &['\n']));
+        render::remark(&format!("\n{}\n", notes.join("\n")));
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use crate::kept::Kept;
 use crate::registry::Registry;
 use crate::sources::sql;
 use crate::sources::sql::outline::{self, Catalog, Outline};
-use crate::wording::size;
+use crate::wording::{file_trouble, size};
 
 /// Each definition is sent to the model in every conversation.
 const MOST_TOOLS: usize = 30;
@@ -123,7 +123,7 @@ impl<'a> Drafter<'a> {
             return Ok(vec![None]);
         }
         let bytes = std::fs::read(self.root.join(path))
-            .map_err(|error| format!("it cannot be read ({})", error.kind()))?;
+            .map_err(|error| format!("it cannot be read ({})", file_trouble(&error)))?;
         let sheets = outline::sheets(bytes)?;
         Ok(if sheets.len() > 1 { sheets.into_iter().map(Some).collect() } else { vec![None] })
     }

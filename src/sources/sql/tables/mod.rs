@@ -23,6 +23,7 @@ use super::{Database, Read, Trouble, Writable, outage};
 use crate::config::{self, Fault, Store, Table, Text};
 use crate::declared::Rows;
 use crate::folder::Stamp;
+use crate::lock::lock;
 use crate::registry::{Context, Health, Pending, Probe, ToolError};
 use crate::wording::file_trouble;
 use usage::Usage;
@@ -72,7 +73,7 @@ impl Tables {
         }
         drop(tables);
         let mut tables = self.tables.write().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let mut writer = self.writer.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut writer = lock(&self.writer);
         tables
             .iter_mut()
             .filter(|loaded| !loaded.is_current())
