@@ -18,7 +18,8 @@ def main() -> None:
     arguments = parse_arguments()
     options = Options(arguments.seconds, arguments.connections, pin=not arguments.no_pin)
     with tempfile.TemporaryDirectory() as folder:
-        rows = all_rows(arguments.binary.resolve(), arguments.tools, Path(folder))
+        binary, tools = arguments.binary.resolve(), arguments.tools
+        rows = all_rows(binary, arguments.earlier, tools, Path(folder), arguments.search_set)
         chosen = [row for row in rows if re.search(arguments.only, row.name)]
         if not chosen:
             raise BenchError(f"--only matches none of: {', '.join(row.name for row in rows)}")
@@ -50,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--connections", type=positive, default=32, help="calls under way (%(default)s)")
     add("--only", default="", metavar="REGEX", help="rows by name, such as 'order/' or 'rmcp'")
     add("--no-pin", action="store_true", help="do not keep the server and wrk to a core each")
+    add("--search-set", type=Path, metavar="SET", help="a judged set, to measure docs_search")
+    add("--earlier", required=True, help=argparse.SUPPRESS)
     add("--binary", type=Path, required=True, help=argparse.SUPPRESS)
     add("--tools", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()

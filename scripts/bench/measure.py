@@ -129,7 +129,7 @@ def first_on_http(row: Row, process: subprocess.Popen[bytes], port: int) -> byte
 
 def first_on_stdio(row: Row, process: subprocess.Popen[bytes]) -> bytes:
     assert process.stdin and process.stdout
-    os.write(process.stdin.fileno(), f"{row.call.body()}\n".encode())
+    os.write(process.stdin.fileno(), f"{row.call.bodies()[0]}\n".encode())
     if not select.select([process.stdout], [], [], PATIENCE_SECONDS)[0]:
         raise BenchError("the server did not answer")
     return process.stdout.readline()
@@ -137,5 +137,5 @@ def first_on_stdio(row: Row, process: subprocess.Popen[bytes]) -> bytes:
 
 def post(row: Row, port: int) -> bytes:
     with closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE_SECONDS)) as connection:
-        connection.request("POST", "/mcp", row.call.body().encode(), row.call.headers(row.key))
+        connection.request("POST", "/mcp", row.call.bodies()[0].encode(), row.call.headers(row.key))
         return connection.getresponse().read()

@@ -1,8 +1,9 @@
 """The table and the verdict on each target, in Markdown."""
 
+import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -15,7 +16,6 @@ COLUMNS = (
     *("CPU per call, µs (range)", "Calls/s", "p99, ms", "Core busy"),
     *("Idle, MB", "After load, MB", "Start, ms"),
 )
-UNMEASURED = "not measured"
 
 
 def report(rows: Sequence[Row], samples: Samples, options: Options) -> str:
@@ -41,8 +41,8 @@ def conditions(rounds: int, options: Options) -> str:
 
 
 def work(row: Row) -> str:
-    place = row.database if row.is_http else "stdio"
-    return f"`{row.call.tool}`" + (f" on {place}" if place else "")
+    detail = row.detail or ("" if row.is_http else "on stdio")
+    return f"`{row.call.tool}` {detail}".rstrip()
 
 
 def cells(samples: Sequence[Sample]) -> list[str]:
@@ -63,36 +63,51 @@ def cells(samples: Sequence[Sample]) -> list[str]:
     ]
 
 
-def targets(samples: Samples) -> list[str]:
-    clock = times_less(samples, "clock/toolbooth", "clock/rmcp", 3)
-    order = times_less(samples, "order/toolbooth", "order/toolbox", 5)
-    idle = under([sample.idle_mb for sample in samples.get("order/toolbooth", [])], 20, "MB")
-    start = under([sample.start_ms for sample in samples.get("stdio/toolbooth", [])], 30, "ms")
-    return [
-        f"- `server_clock`, 3× less CPU than rmcp: {clock}",
-        f"- `findOrder`, 5× less CPU than MCP Toolbox: {order}",
-        f"- Idle memory with the orders example, under 20 MB: {idle}",
-        f"- Start to first answer on stdio, under 30 ms: {start}",
-    ]
+def targets(samples: Samples) -> Iterator[str]:
+    """A line for each target. Its figure is NaN if one of its rows was not run."""
+
+    def middle(name: str, figure: Callable[[Sample], float]) -> float:
+        return median(map(figure, samples[name])) if name in samples else math.nan
+
+    def cpu(name: str) -> float:
+        return middle(name, lambda sample: sample.load.cpu_us if sample.load else math.nan)
+
+    def start(name: str) -> float:
+        return middle(name, lambda sample: sample.start_ms)
+
+    clock, floor = cpu("clock/toolbooth"), cpu("clock/actix")
+    yield at_least("`server_clock`: rmcp's CPU over ours", cpu("clock/rmcp") / clock, 2.3)
+    distance = (clock - floor) / (cpu("clock/earlier") - floor)
+    yield at_most("`server_clock`: our CPU above actix's, over the earlier build's", distance, 0.5)
+    yield at_most("With log, key and audit, over without", cpu("clock/audited") / clock, 1.4)
+    for name, work, least in [
+        ("order", "`findOrder` on SQLite", 6),
+        ("postgres", "`findOrder` on PostgreSQL", 3),
+        ("mysql", "`findOrder` on MySQL", 3),
+        ("rows", "A large result", 4),
+    ]:
+        ratio = cpu(f"{name}/toolbox") / cpu(f"{name}/toolbooth")
+        yield at_least(f"{work}: MCP Toolbox's CPU over ours", ratio, least)
+    search = cpu("search/toolbooth") / cpu("search/earlier")
+    yield at_most("`docs_search`: our CPU over the earlier build's", search, 0.5)
+    idle = middle("order/toolbooth", lambda sample: sample.idle_mb)
+    yield at_most("Idle memory with the orders example, in MB", idle, 20)
+    many = start("tools/toolbooth") / start("tools/earlier")
+    yield at_most("Start with many tools, over the earlier build's", many, 0.2)
+    yield at_most("Start to first answer on stdio, in ms", start("stdio/toolbooth"), 30)
 
 
-def times_less(samples: Samples, ours: str, theirs: str, least: float) -> str:
-    if ours not in samples or theirs not in samples:
-        return UNMEASURED
-    our_cpu, their_cpu = (
-        median(sample.load.cpu_us for sample in samples[name] if sample.load)
-        for name in (ours, theirs)
-    )
-    ratio = their_cpu / our_cpu
-    return verdict(f"{ratio:.2f}×", ratio >= least)
+def at_least(what: str, figure: float, least: float) -> str:
+    return verdict(f"{what}, at least {least}", figure, figure >= least)
 
 
-def under(values: Sequence[float], limit: float, unit: str) -> str:
-    return verdict(f"{median(values):.1f} {unit}", median(values) < limit) if values else UNMEASURED
+def at_most(what: str, figure: float, most: float) -> str:
+    return verdict(f"{what}, at most {most}", figure, figure <= most)
 
 
-def verdict(figure: str, met: bool) -> str:
-    return f"{figure}, **{'met' if met else 'missed'}**"
+def verdict(target: str, figure: float, is_met: bool) -> str:
+    measured = f"{figure:.2f}, **{'met' if is_met else 'missed'}**"
+    return f"- {target}: {'not measured' if math.isnan(figure) else measured}"
 
 
 def line(*cells: str) -> str:

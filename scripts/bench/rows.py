@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bench import databases
-from bench.calls import CLOCK, ORDER, Call
+from bench import databases, large
+from bench.calls import CLOCK, ORDER, ROWS, Call, searches
 from harness import environment
 
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -41,26 +41,39 @@ class Row:
     warm_up_seconds: int = 1
     # The files in `folder` that have to gain a line with each call.
     records: Sequence[str] = ()
-    # The database server that the call reads, if any.
-    database: str | None = None
+    # What tells the work from that of other rows with the same tool.
+    detail: str = ""
 
     @property
     def is_http(self) -> bool:
         return any("{port}" in str(word) for word in self.command)
 
 
-def all_rows(binary: Path, tools: Path, folder: Path) -> list[Row]:
+def all_rows(
+    binary: Path, earlier: str, tools: Path, folder: Path, judged_set: Path | None
+) -> list[Row]:
     """Every row. Fills `folder` with the orders example and whatever else the servers read."""
+
+    def and_earlier(row: Row) -> list[Row]:
+        name, server = row.name.replace("/toolbooth", "/earlier"), f"toolbooth at {earlier}"
+        command = [tools / "earlier/toolbooth", *row.command[1:]]
+        env = {**row.env, "TOOLBOOTH_CACHE_DIR": str(folder / "earlier-cache")}
+        return [row, replace(row, name=name, server=server, command=command, env=env)]
+
     for name in "toolbooth.toml", "shop.sql":
         shutil.copy(EXAMPLE / name, folder)
     clock, clock_audited, order, order_audited, stdio = toolbooth(binary, folder)
     typescript_http, typescript_stdio = typescript(tools, folder)
     python_http, python_stdio = python(tools, folder)
     return [
-        *(clock, clock_audited, *baselines(tools, folder), typescript_http, python_http),
-        *(order, order_audited, toolbox(tools, folder, PEERS / "toolbox.yaml")),
+        *(clock_audited, *and_earlier(clock), *baselines(tools, folder)),
+        *(typescript_http, python_http),
+        *(order_audited, order, toolbox(tools, folder, PEERS / "toolbox.yaml")),
         *on_servers(order, tools),
+        *many_rows(order, tools),
+        *(and_earlier(search(order, judged_set)) if judged_set else []),
         *(stdio, typescript_stdio, python_stdio),
+        *and_earlier(many_tools(stdio)),
     ]
 
 
@@ -88,7 +101,8 @@ def toolbooth(binary: Path, folder: Path) -> list[Row]:
             records=("server.log", "audit.jsonl"),
         )
         rows += [plain, audited]
-    return [*rows, Row("stdio/toolbooth", "toolbooth", CLOCK, [binary, "stdio"], folder, quiet)]
+    stdio = Row("stdio/toolbooth", "toolbooth", CLOCK, [binary, "stdio"], folder, quiet)
+    return [*rows, stdio]
 
 
 def baselines(tools: Path, folder: Path) -> list[Row]:
@@ -104,8 +118,28 @@ def on_servers(order: Row, tools: Path) -> Iterator[Row]:
     for kind, name in ("postgres", "PostgreSQL"), ("mysql", "MySQL"):
         ours, theirs = databases.prepare(kind, order.folder)
         command = [*order.command, "--config", ours.name]
-        yield replace(order, name=f"{kind}/toolbooth", command=command, database=name)
-        yield replace(toolbox(tools, order.folder, theirs), name=f"{kind}/toolbox", database=name)
+        peer, detail = toolbox(tools, order.folder, theirs), f"on {name}"
+        yield replace(order, name=f"{kind}/toolbooth", command=command, detail=detail)
+        yield replace(peer, name=f"{kind}/toolbox", detail=detail)
+
+
+def many_rows(order: Row, tools: Path) -> Iterator[Row]:
+    ours, theirs = large.many_rows(order.folder)
+    command, detail = [*order.command, "--config", ours.name], f"of {large.ROWS:,} rows"
+    peer = toolbox(tools, order.folder, theirs)
+    yield replace(order, name="rows/toolbooth", call=ROWS, command=command, detail=detail)
+    yield replace(peer, name="rows/toolbox", call=ROWS, detail=detail)
+
+
+def many_tools(stdio: Row) -> Row:
+    command = [*stdio.command, "--config", large.many_tools(stdio.folder).name]
+    detail = f"among {large.TOOLS:,} tools"
+    return replace(stdio, name="tools/toolbooth", call=ORDER, command=command, detail=detail)
+
+
+def search(order: Row, judged_set: Path) -> Row:
+    command = [*order.command, "--docs", judged_set.resolve() / "docs"]
+    return replace(order, name="search/toolbooth", call=searches(judged_set), command=command)
 
 
 def toolbox(tools: Path, folder: Path, config: Path) -> Row:

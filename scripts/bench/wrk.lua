@@ -1,5 +1,5 @@
--- Posts one body over and over, and counts the answers that are results.
--- Arguments: the body, and a piece of text that only a real result has.
+-- Posts the same bodies over and over, and counts the answers that are results.
+-- Arguments: a file with a body on each line, and a piece of text that only a real result has.
 
 local threads, marker = {}, nil
 
@@ -11,7 +11,19 @@ function setup(thread)
 end
 
 function init(arguments)
-  wrk.method, wrk.body, marker = "POST", arguments[1], arguments[2]
+  local requests, sent = {}, 0
+  wrk.method, marker = "POST", arguments[2]
+  for body in io.lines(arguments[1]) do
+    wrk.body = body
+    requests[#requests + 1] = wrk.format()
+  end
+  -- Without this function, wrk sends its one body at less cost.
+  if #requests > 1 then
+    function request()
+      sent = sent + 1
+      return requests[sent % #requests + 1]
+    end
+  end
 end
 
 function response(status, _, body)

@@ -32,7 +32,9 @@ def drive(row: Row, port: int, seconds: int, connections: int, prefix: Sequence[
     ]
     for name, value in row.call.headers(row.key).items():
         command += ["--header", f"{name}: {value}"]
-    command += [f"http://127.0.0.1:{port}/mcp", "--", row.call.body(), row.call.marker]
+    bodies = row.folder / "bodies.jsonl"
+    bodies.write_text("\n".join(row.call.bodies()))
+    command += [f"http://127.0.0.1:{port}/mcp", "--", str(bodies), row.call.marker]
     wrk = subprocess.run(command, capture_output=True, text=True, timeout=seconds + 30)
     if wrk.returncode != 0 or "\nfigures: " not in wrk.stdout:
         raise BenchError(f"wrk failed: {wrk.stderr or wrk.stdout}")
