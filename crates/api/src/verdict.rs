@@ -1,6 +1,7 @@
 //! The common ways in which a reply with a status of success reports a failure.
 
 use serde_json::Value;
+use toolbooth_util::json::members;
 
 use super::reply::{REASONS, is_set};
 
@@ -93,8 +94,4 @@ fn has_content(value: &Value) -> bool {
         Value::Object(members) => members.values().any(has_content),
         other => is_set(other) && other != "0",
     }
-}
-
-fn members(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    object.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
 }

@@ -1,12 +1,13 @@
 //! The `[apis.NAME]` table: the base URL and the credential.
 
 use serde_json::Value;
+use toolbooth_util::json::{items, members, texts};
 use toolbooth_util::text::{listed, quoted};
 use toolbooth_util::uri;
 use url::Url;
 
 use super::Options;
-use super::document::{Document, items, members, texts};
+use super::document::{Document, Operation};
 use super::parameters::{is_header_name, name_of};
 use super::text;
 
@@ -27,7 +28,11 @@ enum Credential<'a> {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(document: &'a Document, options: &Options) -> Result<Self, String> {
+    pub fn new(
+        document: &'a Document,
+        operations: &[Operation],
+        options: &Options,
+    ) -> Result<Self, String> {
         let (own, mut warnings) = (own_url(document), Vec::new());
         let mut url = match options.url {
             Some(given) => {
@@ -47,7 +52,7 @@ impl<'a> Api<'a> {
         };
         let variable =
             format!("${{{}_TOKEN}}", options.name.to_ascii_uppercase().replace('-', "_"));
-        let (credential, scheme) = credential(document).unzip();
+        let (credential, scheme) = credential(document, operations).unzip();
         let header = |name: &str, prefix: &str| {
             format!("headers = {{ {} = \"{prefix}{variable}\" }}\n", text::key(name))
         };
@@ -74,7 +79,6 @@ impl<'a> Api<'a> {
                     + &header("Authorization", "Bearer ")
             }
         };
-        let operations = document.operations().0;
         let lists =
             operations.iter().map(|it| &it.value["security"]).chain([&document.root["security"]]);
         let several = lists
@@ -150,10 +154,12 @@ fn absolute(own: &str, source: Option<&Url>) -> Result<Url, String> {
 }
 
 /// Chooses among the schemes that the description asks for, or among all if it asks for none.
-fn credential(document: &Document) -> Option<(Credential<'_>, &Value)> {
+fn credential<'a>(
+    document: &'a Document,
+    operations: &[Operation],
+) -> Option<(Credential<'a>, &'a Value)> {
     let root = &document.root;
     let schemes = root.get("securityDefinitions").unwrap_or(&root["components"]["securitySchemes"]);
-    let operations = document.operations().0;
     let lists = operations.iter().map(|it| it.value.get("security").unwrap_or(&root["security"]));
     let asked: std::collections::HashSet<_> =
         lists.flat_map(items).flat_map(members).map(|it| it.0).collect();

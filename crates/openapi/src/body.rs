@@ -1,8 +1,9 @@
 //! An operation's body, as JSON, a form or plain text.
 
 use serde_json::Value;
+use toolbooth_util::json::members;
 
-use super::document::{Document, Operation, members};
+use super::document::{Document, Operation};
 use super::param::{Param, Reader};
 use super::parameters::{self, name_of};
 use super::schema::Schema;

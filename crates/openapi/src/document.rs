@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
+use toolbooth_util::json::{members, texts};
 use toolbooth_util::text::quoted;
 use toolbooth_util::uri;
 
@@ -103,18 +104,6 @@ impl<'a> Operation<'a> {
     pub fn is_read(&self) -> bool {
         ["GET", "HEAD"].contains(&&*self.method)
     }
-}
-
-pub fn members(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    object.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
-}
-
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-pub fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    items(list).filter_map(Value::as_str)
 }
 
 fn yaml(text: &str) -> Result<Value, serde_saphyr::Error> {

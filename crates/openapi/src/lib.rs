@@ -46,8 +46,8 @@ pub struct Import {
 
 pub fn import(text: &str, options: &Options) -> Result<Import, String> {
     let document = Document::parse(text)?;
-    let api = Api::new(&document, options)?;
     let (operations, mut left_out) = document.operations();
+    let api = Api::new(&document, &operations, options)?;
     // All operations are named, so that a tool's name does not depend on which others are chosen.
     let names = names::of_tools(&operations, options.reserved);
     check_choice(&operations, &names, options)?;

@@ -1,9 +1,10 @@
 //! The parameters of an operation's path, query and headers.
 
 use serde_json::Value;
+use toolbooth_util::json::{items, members};
 
 use super::api::Api;
-use super::document::{Document, Operation, items, members};
+use super::document::{Document, Operation};
 use super::param::{Param, Reader};
 use super::schema::Schema;
 use super::tool::Tool;

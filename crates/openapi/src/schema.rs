@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use toolbooth_util::json::{items, members, texts};
 
-use super::document::{Document, items, members, texts};
+use super::document::Document;
 
 /// The most objects that may make up one schema, and how deep unions may be within unions.
 const MAX_PARTS: usize = 2000;

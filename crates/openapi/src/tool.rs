@@ -1,10 +1,11 @@
 //! The tool for one operation.
 
 use serde_json::Value;
+use toolbooth_util::json::{items, members};
 use toolbooth_util::text::quoted;
 
 use super::api::Api;
-use super::document::{Document, Operation, items, members};
+use super::document::{Document, Operation};
 use super::names;
 use super::param::Param;
 use super::text::{self, add_sentence, prose};
