@@ -110,3 +110,16 @@ fn a_folder_with_no_documents_says_so() {
     assert_eq!(server.search("badger")["hint"], "There are no documents to search.");
     server.await_log("0 documents");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_very_large_directory_is_listed_whole_and_by_the_same_rules() {
+    let workspace = Workspace::new(&[("outside.md", "A walrus."), ("docs/z/last.md", "A walrus.")]);
+    (0..8300).for_each(|number| workspace.write(&format!("docs/{number}.bin"), ""));
+    workspace.write("docs/0.md", "A walrus.");
+    workspace.link("docs/leaves.md", "../outside.md");
+    workspace.link("docs/stays.md", "0.md");
+    let mut paths = workspace.serve(&["--docs", "docs"]).paths("walrus");
+    paths.sort();
+    assert_eq!(paths, ["0.md", "stays.md", "z/last.md"]);
+}

@@ -130,3 +130,15 @@ fn the_end_of_a_huge_page_and_the_last_of_many_files_are_found() {
     assert_eq!([server.paths("\"red zeppelin\""), server.paths("飛行船")], [["a.md"]; 2]);
     assert_eq!(server.paths("zeppelin").len(), 2);
 }
+
+#[test]
+fn the_best_of_many_pages_come_first_wherever_they_are_and_ties_go_by_path() {
+    let page = |number| match number {
+        150 | 299 => "A walrus, a walrus.",
+        _ => "A walrus, a seal.",
+    };
+    let paths: Vec<_> = (0..300).map(|number| format!("p{number:03}.md")).collect();
+    let files: Vec<_> = (0..).zip(&paths).map(|(number, path)| (&**path, page(number))).collect();
+    let (_workspace, server) = docs_server(&files);
+    assert_eq!(server.paths("walrus"), ["p150.md", "p299.md", "p000.md", "p001.md", "p002.md"]);
+}

@@ -6,7 +6,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use toolbooth_config::Tree;
-use toolbooth_toolkit::folder::{Folder, FolderError, Inputs, Listing, ResolvedDir, Watch};
+use toolbooth_toolkit::folder::{Folder, Inputs, Listing, ResolvedDir, Watch};
+use toolbooth_util::parallel;
 use toolbooth_util::text::counted;
 
 use super::convert::{Convert, Converters};
@@ -80,11 +81,16 @@ impl<'a> Indexer<'a> {
     /// Runs until the collection is dropped.
     pub fn run(mut self, publisher: &mut Publisher) -> tantivy::Result<()> {
         let mut started = Instant::now();
-        let mut writer = self.load(&publisher.name, publisher.trusts_cache())?;
+        let (name, cache, settings) = (&publisher.name, self.cache.as_ref(), self.settings);
+        let trusts_cache = publisher.trusts_cache();
+        let (loaded, mut first_listing) =
+            parallel::join(|| load(name, cache, trusts_cache), || Some(settings.list()));
+        let mut writer = loaded?;
         while !publisher.is_stopped() {
             self.start_watching(&publisher.name);
             let had_links = self.has_links;
-            let listing = self.refresh(&mut writer, publisher)?;
+            let listed = first_listing.take().unwrap_or_else(|| self.settings.list());
+            let listing = self.refresh(listed, &mut writer, publisher)?;
             // If a symlink was swapped during the pass, the old tree may have been half deleted.
             if self.has_moved() || publisher.is_stopped() {
                 continue;
@@ -105,15 +111,6 @@ impl<'a> Indexer<'a> {
         Ok(())
     }
 
-    fn load(&self, name: &str, trusts_cache: bool) -> tantivy::Result<Writer> {
-        let loaded = self.cache.as_ref().filter(|_| trusts_cache).map(Writer::load);
-        let unusable =
-            |error| log::debug!("{name}: building the index anew, as the cache is no use: {error}");
-        loaded
-            .and_then(|loaded| loaded.map_err(unusable).ok())
-            .map_or_else(|| Writer::on_disk(self.cache.as_ref()), Ok)
-    }
-
     fn save(&mut self, writer: &mut Writer, name: &str) {
         if let Some(Err(error)) = self.cache.as_ref().map(|cache| writer.save(cache)) {
             log::info!("{name}: the index is not kept for the next start: {error}");
@@ -122,11 +119,12 @@ impl<'a> Indexer<'a> {
         self.saved = Some(Instant::now());
     }
 
-    fn refresh(&mut self, writer: &mut Writer, publisher: &Publisher) -> tantivy::Result<Listing> {
-        let (mut listing, folder) = match self.open() {
-            Ok(folder) => (folder.walk(|_| true).into_listing(), Some(folder)),
-            Err(lost) => (Listing::of_error(lost), None),
-        };
+    fn refresh(
+        &mut self,
+        (mut listing, folder): (Listing, Option<Folder>),
+        writer: &mut Writer,
+        publisher: &Publisher,
+    ) -> tantivy::Result<Listing> {
         self.leave_out_scoped(&mut listing, &publisher.name);
         unread::report(&mut listing);
         let conventions = &Conventions::of(&self.settings.tree.path, self.settings.links_to_files);
@@ -183,18 +181,6 @@ impl<'a> Indexer<'a> {
         }
     }
 
-    fn open(&self) -> Result<Folder, FolderError> {
-        let started = Instant::now();
-        loop {
-            let configs = self.settings.configs.in_use();
-            let configs: Vec<_> = configs.iter().map(Arc::as_ref).collect();
-            match Folder::open(&self.settings.tree, &configs) {
-                Err(_) if started.elapsed() < GRACE => sleep(TICK),
-                result => return result,
-            }
-        }
-    }
-
     fn has_moved(&self) -> bool {
         ResolvedDir::of(&self.settings.tree.path).ok() != self.place
     }
@@ -222,4 +208,29 @@ impl<'a> Indexer<'a> {
             }
         }
     }
+}
+
+impl Settings {
+    /// Lists the folder. Also returns the folder, unless it cannot be opened.
+    fn list(&self) -> (Listing, Option<Folder>) {
+        let started = Instant::now();
+        loop {
+            let configs = self.configs.in_use();
+            let configs: Vec<_> = configs.iter().map(Arc::as_ref).collect();
+            match Folder::open(&self.tree, &configs) {
+                Ok(folder) => return (folder.walk(|_| true).into_listing(), Some(folder)),
+                Err(_) if started.elapsed() < GRACE => sleep(TICK),
+                Err(lost) => return (Listing::of_error(lost), None),
+            }
+        }
+    }
+}
+
+fn load(name: &str, cache: Option<&Cache>, trusts_cache: bool) -> tantivy::Result<Writer> {
+    let loaded = cache.filter(|_| trusts_cache).map(Writer::load);
+    let unusable =
+        |error| log::debug!("{name}: building the index anew, as the cache is no use: {error}");
+    loaded
+        .and_then(|loaded| loaded.map_err(unusable).ok())
+        .map_or_else(|| Writer::on_disk(cache), Ok)
 }

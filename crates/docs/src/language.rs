@@ -52,6 +52,8 @@ const SCRIPTS: [(&str, &str); 11] = [
 ];
 /// The codes that are rarely anything else, unlike `hr` and `it`.
 const PLAIN_CODES: [&str; 6] = ["en", "de", "fr", "es", "pt", "nl"];
+/// The length of a code such as `zh-Hans`.
+const MAX_CODE_BYTES: usize = 7;
 /// Where Docusaurus keeps the translations of `docs/`, after `i18n/` and the language.
 const DOCUSAURUS_DOCS: &str = "docusaurus-plugin-content-docs/current/";
 
@@ -118,10 +120,11 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Returns what [`detect`] gives for the language of a code such as `ja` or `pt-BR`.
 pub fn of_code(code: &str) -> Option<&'static str> {
+    matches!(code.len(), 2 | 5..=MAX_CODE_BYTES).then_some(())?;
     let (language, region) = code.split_once(['-', '_']).unwrap_or((code, "any"));
-    let known = WORDS.iter().map(|(it, _)| (*it, *it)).chain(SCRIPTS);
-    let found = known.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(language));
-    found.map(|(_, it)| it).filter(|_| (2..=4).contains(&region.len()))
+    (language.len() == 2 && (2..=4).contains(&region.len())).then_some(())?;
+    let mut known = WORDS.iter().map(|(it, _)| (*it, *it)).chain(SCRIPTS);
+    known.find(|(known, _)| known.eq_ignore_ascii_case(language)).map(|(_, it)| it)
 }
 
 /// Fills in each page's `translations` and `language`. Pages are translations if their paths differ
@@ -135,7 +138,7 @@ pub fn link_translations(pages: &mut [Entry]) {
         }
     }
     for (path, members) in groups {
-        let detected = |index: usize| pages[index].info.language.as_deref();
+        let detected = |index: usize| pages[index].detected.as_deref();
         // Chinese characters alone may be Japanese too.
         let is_proven = |(index, code): &(usize, &str)| {
             detected(*index) == Some(code) || (detected(*index), *code) == (Some("zh"), "ja")
@@ -143,7 +146,7 @@ pub fn link_translations(pages: &mut [Entry]) {
         let is_possible = |(index, code): &(usize, &str)| {
             detected(*index).is_none() && PLAIN_CODES.contains(code)
         };
-        let original = pages.binary_search_by(|page| page.path.cmp(&path)).ok();
+        let original = pages.binary_search_by(|page| (*page.path).cmp(&path)).ok();
         let original =
             original.map(|index| (index, detected(index).and_then(of_code).unwrap_or("en")));
         let original =
@@ -166,17 +169,19 @@ pub fn link_translations(pages: &mut [Entry]) {
 /// Takes the language out of `a.ja.md` or `ja/a.md`.
 fn without_code(path: &str) -> Option<(String, &'static str)> {
     let (stem, extension) = path.rsplit_once('.')?;
-    let suffixed = ['.', '_', '-'].into_iter().find_map(|mark| {
-        let (stem, code) = stem.rsplit_once(mark).filter(|(_, code)| !code.contains('/'))?;
-        Some((format!("{stem}.{extension}"), of_code(code)?))
+    let suffixed = [b'.', b'_', b'-'].into_iter().find_map(|mark| {
+        let length = stem.bytes().rev().take(MAX_CODE_BYTES + 1).position(|byte| byte == mark)?;
+        let (stem, code) = (&stem[..stem.len() - length - 1], &stem[stem.len() - length..]);
+        let code = of_code(code).filter(|_| !code.contains('/'))?;
+        Some((format!("{stem}.{extension}"), code))
     });
     suffixed.or_else(|| {
         let (folders, name) = path.rsplit_once('/')?;
-        let mut folders: Vec<_> = folders.split('/').collect();
         // In `en/hr/` and in `hr/en/`, the department is the less likely one.
-        let codes = (0..).zip(&folders).filter_map(|(at, folder)| Some((at, of_code(folder)?)));
+        let codes = (0..).zip(folders.split('/')).filter_map(|(at, it)| Some((at, of_code(it)?)));
         let (at, code) =
             codes.min_by_key(|(at, code)| (["hr", "it", "cs", "id"].contains(code), *at))?;
+        let mut folders: Vec<_> = folders.split('/').collect();
         folders.remove(at);
         let path = [&folders[..], &[name]].concat().join("/");
         Some((path.replacen(&format!("i18n/{DOCUSAURUS_DOCS}"), "docs/", 1), code))

@@ -1,15 +1,14 @@
 //! Supervises a collection's indexing thread, and publishes each finished index to its readers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use toolbooth_registry::Census;
 
 use super::index::{Progress, Snapshot, Writer};
-use super::uri;
 
 pub const FAILED: &str = "indexing failed and is being tried again; the log has the cause";
 /// The delay before a retry. It doubles with each consecutive failure, up to `LONGEST_PAUSE`.
@@ -37,7 +36,10 @@ pub struct State {
 #[derive(Clone)]
 pub struct Published {
     pub snapshot: Arc<Snapshot>,
-    pub census: Arc<Census>,
+    /// It is taken when a subscriber first needs it.
+    pub census: Arc<OnceLock<Arc<Census>>>,
+    /// Whether no snapshot came before this one.
+    pub is_first: bool,
     /// When the files were last known to match the snapshot. `None` if they cannot change.
     pub checked: Option<Instant>,
 }
@@ -103,12 +105,8 @@ impl Publisher {
                     .map(|checked| format!(" in {:.2?}", checked.elapsed()))
                     .unwrap_or_default();
                 log::info!("{}: {pages} documents ready{time} ({changes} changed)", self.name);
-                let pages = snapshot.pages.iter().map(|page| {
-                    (uri::format(&self.name, &page.path, ""), &page.info.title, page.digest)
-                });
-                let mut census = Census::of(pages);
-                census.is_first = previous.is_none();
-                Published { snapshot: snapshot.into(), census: census.into(), checked }
+                let (snapshot, is_first) = (snapshot.into(), previous.is_none());
+                Published { snapshot, census: Arc::default(), is_first, checked }
             }
         };
         (self.problems, self.failures) = (problems, 0);

@@ -180,7 +180,7 @@ impl Passage {
 
 /// Finds a page by path. It also compares in NFC, because macOS may store file names decomposed.
 fn position(pages: &[Entry], path: &str) -> Option<usize> {
-    let exact = pages.binary_search_by(|page| page.path.as_str().cmp(path)).ok();
+    let exact = pages.binary_search_by(|page| (*page.path).cmp(path)).ok();
     let alike = |page: &Entry| !page.path.is_ascii() && page.path.nfc().eq(path.nfc());
     exact.or_else(|| pages.iter().position(alike))
 }

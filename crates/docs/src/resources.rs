@@ -46,11 +46,11 @@ impl Resources for Documents {
             };
             let after = after.and_then(uri::parse).map(|address| address.path).unwrap_or_default();
             let pages =
-                &snapshot.pages[snapshot.pages.partition_point(|page| page.path <= after)..];
+                &snapshot.pages[snapshot.pages.partition_point(|page| *page.path <= *after)..];
             let resources = pages.iter().take(limit).map(|page| Resource {
                 uri: uri::of_resource(&self.collection.name, &page.path),
-                name: page.path.clone(),
-                title: Some(page.info.title.clone()),
+                name: page.path.to_string(),
+                title: Some(page.title.to_string()),
                 mime_type: mime_type(&page.path),
                 bytes: None,
             });
@@ -69,7 +69,15 @@ impl Resources for Documents {
     }
 
     fn census<'a>(&'a self, cx: &'a Context) -> Pending<'a, Option<Arc<Census>>> {
-        Box::pin(async { Ok(self.collection.if_ready(cx).await.map(|published| published.census)) })
+        Box::pin(async {
+            let Some(published) = self.collection.if_ready(cx).await else { return Ok(None) };
+            if let Some(census) = published.census.get() {
+                return Ok(Some(census.clone()));
+            }
+            let name = self.collection.name.clone();
+            let take = move || published.census.get_or_init(|| census(&name, &published)).clone();
+            cx.blocking(move || Ok(Some(take()))).await
+        })
     }
 
     fn read<'a>(&'a self, uri: &'a str, cx: &'a Context) -> Pending<'a, Option<Contents>> {
@@ -88,6 +96,14 @@ impl Resources for Documents {
             .await
         })
     }
+}
+
+fn census(collection: &str, published: &Published) -> Arc<Census> {
+    let pages = published.snapshot.pages.iter();
+    let mut census =
+        Census::of(pages.map(|it| (uri::format(collection, &it.path, ""), &it.title, it.digest)));
+    census.is_first = published.is_first;
+    census.into()
 }
 
 fn mime_type(path: &str) -> &'static str {

@@ -20,7 +20,7 @@ pub struct ListingCache {
     /// Whether each file is withheld for its content, so that the next listing need not open it.
     is_withheld: HashMap<Stamp, bool>,
     /// The distinct lists of extra scopes that the files require.
-    needs: BTreeSet<Vec<String>>,
+    needs: BTreeSet<Box<[String]>>,
     /// The censuses computed so far, keyed by which of those lists the caller satisfies.
     censuses: HashMap<Vec<bool>, Arc<Census>>,
     taken: Instant,

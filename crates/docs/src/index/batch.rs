@@ -1,18 +1,16 @@
 //! Reads, parses and adds the files between two commits, on several threads.
 
-use std::num::NonZeroU128;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use sha2::{Digest, Sha256};
 use tantivy::indexer::UserOperation;
 use tantivy::{IndexWriter, TantivyError};
 use toolbooth_toolkit::folder::Stamp;
 
 use super::document::Document;
-use super::record::{Include, Record, StampHash, State, position};
+use super::record::{ContentHash, Include, Record, StampHash, State, position};
 use super::schema;
 use super::turn::Turn;
 use crate::page::{Page, PageInfo};
@@ -102,8 +100,7 @@ impl Batch<'_> {
         includes.sort();
         includes.dedup();
         let stamp = StampHash::of(input.stamp()).filter(|_| read.is_ok());
-        let hash = |bytes| Sha256::digest(bytes).first_chunk().copied().map(u128::from_be_bytes);
-        let mut digest = read.as_ref().ok().and_then(hash).and_then(NonZeroU128::new);
+        let mut digest = read.as_deref().ok().and_then(ContentHash::of);
         let known = position(self.known, path).map(|at| &self.known[at]);
         let parse = || {
             let page = input.page(&read?)?;
@@ -112,7 +109,7 @@ impl Batch<'_> {
         };
         let skipped = |cause: String| (State::Skipped(cause.into()), PageInfo::default());
         let (state, info) = match known.filter(|known| digest.is_some() && known.digest == digest) {
-            Some(known) => (known.state.clone(), known.info.clone()),
+            Some(known) => (known.state.clone(), known.info()),
             None => match catch_unwind(AssertUnwindSafe(parse)) {
                 Ok(Ok((bytes, info, documents))) => {
                     self.bytes.fetch_add(bytes, Relaxed);
@@ -130,14 +127,9 @@ impl Batch<'_> {
                 }
             },
         };
-        Ok(Some(Record {
-            path: path.into(),
-            stamp,
-            digest,
-            includes: includes.into(),
-            state,
-            info,
-        }))
+        let mut record = Record::new(path, state, info, includes);
+        (record.stamp, record.digest) = (stamp, digest);
+        Ok(Some(record))
     }
 }
 

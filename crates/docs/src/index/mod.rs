@@ -112,20 +112,24 @@ impl Snapshot {
         let mut places = vec![(DocAddress::new(0, 0), 0); records.len()];
         let mut totals = HashMap::<Field, Totals>::new();
         for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
-            let (ids, mut page) = (segment.fast_fields().u64(schema::ID)?, None::<(u64, usize)>);
+            let (ids, mut page) = (segment.fast_fields().u64(schema::ID)?, None::<usize>);
+            let alive = || (0..segment.max_doc()).filter(|doc| !segment.is_deleted(*doc));
             // A page is added as one group, which tantivy keeps together and in order.
-            for doc in segment.doc_ids_alive() {
+            for doc in alive() {
                 let id = ids.first(doc).unwrap_or_default();
-                if page.is_none_or(|(current, _)| current != id) {
-                    page = by_id.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| by_id[at]);
-                    page.inspect(|(_, at)| places[*at].0 = DocAddress::new(ordinal, doc));
+                let is_it = |at: &usize| by_id.get(*at).is_some_and(|(other, _)| *other == id);
+                if page.filter(is_it).is_none() {
+                    // Most pages were added just after the one before them.
+                    let next = page.map(|at| at + 1).filter(is_it);
+                    page = next.or_else(|| by_id.binary_search_by_key(&id, |(id, _)| *id).ok());
+                    page.inspect(|at| places[by_id[*at].1].0 = DocAddress::new(ordinal, doc));
                 }
-                page.inspect(|(_, at)| places[*at].1 += 1);
+                page.inspect(|at| places[by_id[*at].1].1 += 1);
             }
             for field in [FIELDS.page, FIELDS.title, FIELDS.section] {
                 let (lengths, total) =
                     (segment.get_fieldnorms_reader(field)?, totals.entry(field).or_default());
-                for length in segment.doc_ids_alive().map(|doc| lengths.fieldnorm(doc)) {
+                for length in alive().map(|doc| lengths.fieldnorm(doc)) {
                     total.documents += u64::from(length > 0);
                     total.terms += u64::from(length);
                 }

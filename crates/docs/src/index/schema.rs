@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
+    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions,
 };
 
 use super::document::{Content, Document};
@@ -62,7 +62,7 @@ impl Fields {
             title: schema.add_text_field("title", indexed(IndexRecordOption::WithFreqs)),
             section: schema
                 .add_text_field("section", indexed(IndexRecordOption::WithFreqsAndPositions)),
-            words: schema.add_text_field("words", STRING),
+            words: schema.add_text_field("words", indexed(IndexRecordOption::Basic)),
             outline: schema.add_text_field("outline", STORED),
             heading: schema.add_text_field("heading", STORED),
             anchor: schema.add_text_field("anchor", STORED),
@@ -84,32 +84,34 @@ pub fn documents(id: u64, path: &str, page: Page, analyzer: &mut Analyzer) -> Ve
     let new = || Document(vec![(fields.id, Content::Number(id))]);
     let (mut documents, mut outline) = (vec![new()], Vec::new());
     documents[0].add(fields.title, Terms::join([&title]));
-    documents[0].add(fields.page, Terms::join([&title, &title, &title, &path]));
+    let of_names = Arc::new(String::from(Terms::join([&title, &title, &title, &path])));
+    let of_names = || Content::Part(of_names.clone(), 0..of_names.len());
+    documents[0].0.push((fields.page, of_names()));
     let mut sections = sections.into_iter().peekable();
     while let Some(section) = sections.next() {
         let source = section.start..sections.peek().map_or(text.len(), |next| next.start);
-        let heading = analyze(if section.heading == info.title { "" } else { &section.heading });
-        let (mut document, mut of_page) = (new(), analyze(&section.prose));
+        let own_heading = if section.heading == info.title { "" } else { &section.heading };
+        let (mut heading, mut of_page) = (analyze(own_heading), analyze(&section.prose));
         let is_indexed = !only_introduces(&section, sections.peek());
-        let Section { level, heading: name, anchor, alias, link, prose, trail, .. } = section;
-        let trail = analyze(&trail.join("\n\n"));
-        let context = [&title, &title, &title, &path, &trail, &heading, &heading];
+        let (mut document, trail) = (new(), section.trail.join("\n\n"));
+        let mut terms = vec![of_names()];
         if source.start <= LARGE_BYTES {
-            if is_indexed {
-                document.add(fields.section, Terms::join(context.into_iter().chain([&of_page])));
-            }
-            document.add(fields.prose, prose);
+            let own = Terms::join([&analyze(&trail), &heading, &heading, &of_page]);
+            terms.push(Content::Text(own.into()));
+            document.add(fields.prose, section.prose);
         } else {
-            let prose = Arc::new(terms::deferred(prose));
-            let from = |start| Content::Part(prose.clone(), start..prose.len());
-            if is_indexed {
-                document.add(fields.section, Terms::join(context));
-                document.0.push((fields.section, from(0)));
-            }
-            document.0.push((fields.prose, from(terms::DEFERRED.len_utf8())));
+            let headings = [&trail, own_heading, own_heading];
+            let (deferred, prose) = terms::deferred(&headings, &section.prose);
+            let deferred = Arc::new(deferred);
+            terms.push(Content::Part(deferred.clone(), 0..prose.end));
+            document.0.push((fields.prose, Content::Part(deferred, prose)));
             // That far into a page, repeating a term adds next to nothing to its score.
-            of_page = of_page.unseen(&mut seen);
+            (heading, of_page) = (heading.unseen(&mut seen), of_page.unseen(&mut seen));
         }
+        if is_indexed {
+            document.0.extend(terms.into_iter().map(|terms| (fields.section, terms)));
+        }
+        let Section { level, heading: name, anchor, alias, link, .. } = section;
         if level != Section::CONTINUED {
             documents[0].add(fields.page, heading);
         }
@@ -122,7 +124,7 @@ pub fn documents(id: u64, path: &str, page: Page, analyzer: &mut Analyzer) -> Ve
         documents.push(document);
         outline.push(OutlineEntry { level, heading: name, anchor, alias, link, length });
     }
-    words.into_iter().for_each(|word| documents[0].add(fields.words, word));
+    documents[0].add(fields.words, Terms::verbatim(words.iter().map(String::as_str)));
     documents[0].add(fields.outline, serde_json::to_string(&outline).unwrap_or_default());
     documents
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
@@ -9,7 +10,9 @@ use crate::text::{Analyzer, Kind};
 
 pub const TOKENIZER: &str = "terms";
 /// A text that starts with this character has yet to be analysed.
-pub const DEFERRED: char = '\u{1}';
+const DEFERRED: char = '\u{1}';
+/// The gap in positions between two parts, so that no phrase matches across them.
+const GAP: &str = "        ";
 
 /// Each term is preceded by one space per position that it advances, or by a tab if it shares the
 /// previous term's position.
@@ -36,19 +39,15 @@ impl Terms {
     /// Returns the terms that are not in `seen`, and adds them to it.
     pub fn unseen(&self, seen: &mut HashSet<u64>) -> Self {
         let hash = |term| BuildHasherDefault::<DefaultHasher>::new().hash_one(term);
-        let terms = self.0.split_ascii_whitespace().filter(|term| seen.insert(hash(*term)));
+        Self::verbatim(self.0.split_ascii_whitespace().filter(|term| seen.insert(hash(*term))))
+    }
+
+    pub fn verbatim<'a>(terms: impl Iterator<Item = &'a str>) -> Self {
         Self(terms.flat_map(|term| [" ", term]).collect())
     }
 
-    pub fn join<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut joined = Self::default();
-        parts.into_iter().for_each(|part| joined.append(part));
-        joined
-    }
-
-    /// Appends `other` after a gap in positions, so that no phrase matches across the two parts.
-    fn append(&mut self, other: &Self) {
-        self.0.extend(["        ", &other.0]);
+    pub fn join<const N: usize>(parts: [&Self; N]) -> Self {
+        Self(parts.map(|part| [GAP, &part.0]).as_flattened().concat())
     }
 }
 
@@ -58,10 +57,11 @@ impl From<Terms> for String {
     }
 }
 
-/// Leaves a text for the tokenizer to analyse, since Japanese then takes four times the memory.
-pub fn deferred(mut text: String) -> String {
-    text.insert(0, DEFERRED);
-    text
+/// Leaves a section for the tokenizer to analyse, since Japanese then takes four times the memory.
+/// Also returns where the prose is in the result.
+pub fn deferred(headings: &[&str], prose: &str) -> (String, Range<usize>) {
+    let start = format!("{DEFERRED}{}\n\n", headings.join("\n\n"));
+    ([&start, prose].concat(), start.len()..start.len() + prose.len())
 }
 
 /// The tantivy tokenizer that decodes [`Terms`].

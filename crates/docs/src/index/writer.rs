@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use tantivy::directory::OwnedBytes;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
-use tantivy::{Index, IndexWriter, ReloadPolicy, Result, Term};
+use tantivy::{Index, IndexSettings, IndexWriter, ReloadPolicy, Result, Term};
 
 use super::batch::{Batch, Input, Progress};
 use super::directory::MappedDirectory;
@@ -19,6 +19,10 @@ use super::{Cache, Snapshot, terms};
 
 /// The memory in which tantivy gathers a segment.
 const SEGMENT_BYTES: usize = 20 << 20;
+/// Stored text is compressed in blocks of this size, and each hit unpacks one.
+const BLOCK_BYTES: usize = 4 << 10;
+/// A larger segment is not merged, because that would hold up the next change.
+const MAX_MERGED_DOCUMENTS: usize = 10_000;
 
 pub struct Writer {
     directory: MappedDirectory,
@@ -55,7 +59,9 @@ impl Writer {
     }
 
     fn on(directory: MappedDirectory) -> Result<Self> {
-        let index = Index::open_or_create(directory.clone(), FIELDS.schema.clone())?;
+        let settings = IndexSettings { docstore_blocksize: BLOCK_BYTES, ..Default::default() };
+        let builder = Index::builder().schema(FIELDS.schema.clone()).settings(settings);
+        let index = builder.open_or_create(directory.clone())?;
         index.tokenizers().register(terms::TOKENIZER, terms::Reader::default());
         let (files, context) = Default::default();
         Ok(Self { directory, index, files, next_id: 0, context, changes: 0, is_saved: false })
@@ -81,7 +87,7 @@ impl Writer {
     }
 
     pub fn has_includes(&self) -> bool {
-        self.files.iter().any(|record| !record.includes.is_empty())
+        self.files.iter().any(|record| !record.includes().is_empty())
     }
 
     /// Updates the index to hold exactly these files. Returns early if `progress.stop` is set.
@@ -98,7 +104,7 @@ impl Writer {
         let mut turn = Turn::wait();
         let mut writer = self.open()?;
         gone.iter().for_each(|record| self.retire(&writer, Some(record)));
-        loop {
+        for commits in 0.. {
             let batch = Batch {
                 writer: &writer,
                 known: &self.files,
@@ -118,8 +124,16 @@ impl Writer {
                     self.retire(&writer, Some(&old));
                 }
             }
+            let is_finished = queue.lock()?.size_hint().0 == 0;
+            if is_finished && commits > 0 {
+                // A search looks up each term in each segment, so a large update leaves few.
+                let mut policy = merge_policy();
+                policy.set_min_num_segments(2);
+                policy.set_min_layer_size(MAX_MERGED_DOCUMENTS as u32);
+                writer.set_merge_policy(Box::new(policy));
+            }
             writer.commit()?;
-            if queue.lock()?.size_hint().0 == 0 || progress.stop.load(Relaxed) {
+            if is_finished || progress.stop.load(Relaxed) {
                 break;
             }
             drop(turn);
@@ -138,10 +152,10 @@ impl Writer {
             (std::mem::take(&mut self.files).into_iter().peekable(), Vec::new());
         stale.retain(|input| {
             gone.extend(std::iter::from_fn(|| known.next_if(|it| *it.path < *input.path())));
-            let Some(record) = known.next_if(|it| it.path == input.path()) else { return true };
+            let Some(record) = known.next_if(|it| *it.path == *input.path()) else { return true };
             let is_same = record.stamp.is_some()
                 && record.stamp == StampHash::of(input.stamp())
-                && input.has_same(&record.includes);
+                && input.has_same(record.includes());
             self.files.push(record);
             !is_same
         });
@@ -159,7 +173,7 @@ impl Writer {
         let reader = self.index.reader_builder().reload_policy(ReloadPolicy::Manual);
         let searcher = reader.doc_store_cache_num_blocks(0).try_into()?.searcher();
         problems.extend(self.files.iter().filter_map(|record| match &record.state {
-            State::Skipped(cause) => Some((record.path.clone(), cause.to_string())),
+            State::Skipped(cause) => Some((record.path.to_string(), cause.to_string())),
             State::Indexed(_) => None,
         }));
         problems.sort();
@@ -184,14 +198,17 @@ impl Writer {
         let writer = self
             .index
             .writer_with_options(options.num_worker_threads(1).num_merge_threads(1).build())?;
-        // Only small segments are merged: a large merge would hold up the next change.
-        let mut policy = LogMergePolicy::default();
-        policy.set_min_layer_size(200);
-        policy.set_max_docs_before_merge(10_000);
-        policy.set_del_docs_ratio_before_merge(0.3);
-        writer.set_merge_policy(Box::new(policy));
+        writer.set_merge_policy(Box::new(merge_policy()));
         Ok(writer)
     }
+}
+
+fn merge_policy() -> LogMergePolicy {
+    let mut policy = LogMergePolicy::default();
+    policy.set_min_layer_size(200);
+    policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
+    policy.set_del_docs_ratio_before_merge(0.3);
+    policy
 }
 
 fn directory(cache: Option<&Cache>, files: HashMap<PathBuf, OwnedBytes>) -> MappedDirectory {

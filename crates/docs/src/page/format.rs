@@ -38,8 +38,10 @@ impl Format {
     /// Returns a file's extension in lowercase, unless it is the lock file that Office keeps under
     /// the same extension beside an open document.
     pub fn extension(path: &str) -> Option<String> {
-        let name = path.rsplit('/').next().filter(|name| !name.starts_with("~$"))?;
-        Some(name.rsplit_once('.')?.1.to_ascii_lowercase())
+        let after = |text: &str, mark| text.bytes().rposition(|byte| byte == mark).map(|at| at + 1);
+        let name = &path[after(path, b'/').unwrap_or(0)..];
+        let start = after(name, b'.').filter(|_| !name.starts_with("~$"))?;
+        Some(name[start..].to_ascii_lowercase())
     }
 
     /// Whether its headings name pages, slides or sheets, so that the first is not its title.

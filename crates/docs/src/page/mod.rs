@@ -24,7 +24,6 @@ pub use plain::comment_length;
 use super::convert::{Block, Body, Converted};
 use super::language::Language;
 use super::site::Route;
-use serde::{Deserialize, Serialize};
 use toolbooth_util::text::clipped;
 
 /// The most text in one vector. It is about 256 tokens of English, and of Japanese too.
@@ -40,13 +39,12 @@ pub struct Page {
 }
 
 /// What is kept in memory about each page.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct PageInfo {
     pub title: String,
     pub route: Route,
     pub language: Option<Language>,
     /// The sections, after the first, at which a passage starts that gets a vector of its own.
-    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub passages: Box<[u32]>,
 }
 

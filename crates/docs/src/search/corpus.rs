@@ -1,10 +1,10 @@
 //! The collections that one search covers, treated as a single corpus.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tantivy::postings::TermInfo;
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocSet, SegmentReader, Term};
+use tantivy::{DocSet, InvertedIndexReader, SegmentReader, Term};
 use toolbooth_util::name::composed;
 
 use crate::index::{Entry, Snapshot, Totals};
@@ -51,7 +51,7 @@ impl Corpus {
     }
 
     /// Returns those of `terms` that occur in any document, including deleted documents.
-    pub fn present(&self, field: Field, terms: BTreeSet<String>) -> tantivy::Result<Vec<String>> {
+    pub fn present(&self, field: Field, terms: Vec<String>) -> tantivy::Result<Vec<String>> {
         let indexes = self.segments().map(|segment| segment.inverted_index(field));
         let indexes = indexes.collect::<Result<Vec<_>, _>>()?;
         let is_present = |term: &String| {
@@ -60,18 +60,29 @@ impl Corpus {
         Ok(terms.into_iter().filter(is_present).collect())
     }
 
-    /// Counts the live documents that contain a term. tantivy's own count includes deleted ones.
+    /// Counts the live documents that contain a term.
     pub fn frequency(&self, term: &Term) -> tantivy::Result<u64> {
         let mut count = 0;
         for segment in self.segments() {
             let index = segment.inverted_index(term.field())?;
-            count += u64::from(match segment.alive_bitset() {
-                Some(alive) => index
-                    .read_postings(term, IndexRecordOption::Basic)?
-                    .map_or(0, |mut postings| postings.count(alive)),
-                None => index.doc_freq(term)?,
-            });
+            if let Some(info) = index.get_term_info(term)? {
+                count += live_documents(segment, &index, &info)?;
+            }
         }
         Ok(count)
     }
+}
+
+/// Counts a segment's documents that contain a term. tantivy's own count includes deleted ones.
+pub fn live_documents(
+    segment: &SegmentReader,
+    index: &InvertedIndexReader,
+    term: &TermInfo,
+) -> tantivy::Result<u64> {
+    Ok(u64::from(match segment.alive_bitset() {
+        Some(alive) => {
+            index.read_postings_from_terminfo(term, IndexRecordOption::Basic)?.count(alive)
+        }
+        None => term.doc_freq,
+    }))
 }

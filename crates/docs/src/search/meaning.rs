@@ -117,7 +117,7 @@ fn unchanged<'a>(page: &Entry, snapshot: &'a Snapshot) -> Option<&'a Entry> {
 fn translated<'a>(place: Place<'a>, corpus: &'a Corpus, language: Option<&str>) -> Place<'a> {
     let pages = &corpus.entries[place.collection_at].1.pages;
     let is_preferred = |page: &&Entry| {
-        language.is_some() && page.info.language.as_deref() == language && corpus.admits(page)
+        language.is_some() && page.detected.as_deref() == language && corpus.admits(page)
     };
     let others = place.page.translations.iter().map(|at| &pages[*at]);
     let page = [place.page].into_iter().chain(others).find(is_preferred);

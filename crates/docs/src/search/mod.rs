@@ -10,9 +10,13 @@ mod spelling;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
 use toolbooth_registry::{
     Answer, Arguments, Caller, Context, Kind, LocalBoxFuture, Output, Param, Spec, Tool, ToolError,
     json_len,
@@ -31,6 +35,14 @@ use query::Query;
 const HIT_BYTES: usize = 590;
 /// How many of a page's first sections are looked at for one that has prose.
 const MAX_LEADING_SECTIONS: u32 = 8;
+/// A search that has waited this long for a core starts anyway, so that slow ones hold up no other.
+const MAX_CORE_WAIT: Duration = Duration::from_millis(100);
+
+/// Searches that share a core would push each other out of its caches. The one extra permit lets
+/// the next search start as soon as one ends.
+static CORES: LazyLock<Semaphore> = LazyLock::new(|| {
+    Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from) + 1)
+});
 
 thread_local! {
     static ANALYZER: RefCell<Analyzer> = RefCell::default();
@@ -127,6 +139,7 @@ impl Tool for Search {
             let run = move |analyzer: &mut _| {
                 search(&collections, &corpus, &keyword, &meaning, limit, analyzer, &context)
             };
+            let _core = timeout(MAX_CORE_WAIT, CORES.acquire()).await;
             let (output, of_words, of_meaning) =
                 cx.blocking(|| ANALYZER.with_borrow_mut(run).map_err(ToolError::internal)).await?;
             let hint = (!left_out.is_empty()).then(|| {
@@ -173,12 +186,12 @@ fn search(
             true => snapshot.section(page, section)?,
             false => with_prose(snapshot, page, section)?,
         };
-        let (path, title, translations) = (&page.path, &page.info.title, &page.translations);
+        let (path, title, translations) = (&page.path, &page.title, &page.translations);
         let mut hit = Hit {
             uri: uri::format(collection, path, &section.anchor),
-            path: path.clone(),
-            title: title.clone(),
-            section: if section.heading.is_empty() { title.clone() } else { section.heading },
+            path: path.to_string(),
+            title: title.to_string(),
+            section: if section.heading.is_empty() { title.to_string() } else { section.heading },
             snippet: String::new(),
             url: None,
             translations: Vec::new(),

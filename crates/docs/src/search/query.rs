@@ -1,6 +1,8 @@
 //! Parses a search query into weighted terms. Double quotes are the only syntax.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use crate::text::{Analyzer, Class, Kind, Token};
 

@@ -1,14 +1,14 @@
 //! Ranks pages. A score adds the page's BM25, its best section's BM25 and a proximity bonus.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::Postings;
+use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::query::{EnableScoring, PhraseQuery, Query as _, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, DocSet, Result, SegmentReader, Term};
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, live_documents};
 use super::fusion::Place;
 use super::query::Query;
 use crate::index::{Entry, FIELDS};
@@ -54,7 +54,7 @@ pub struct Found<'a> {
 struct SegmentScores<'a> {
     segment: &'a SegmentReader,
     scores: Vec<f32>,
-    /// Whether each document contains a significant term of the query.
+    /// For each page, whether it contains a significant term of the query.
     is_hit: Vec<bool>,
     /// For each phrase, the sorted ids of the sections that contain it.
     phrases: Vec<Vec<DocId>>,
@@ -119,29 +119,38 @@ fn add_bm25(
     let damping: [f32; 256] = std::array::from_fn(|id| {
         K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / average)
     });
-    let mut weights = vec![0.0; query.terms.len()];
+    let readers = corpus.segments().map(|segment| {
+        Ok((segment, segment.inverted_index(field)?, segment.get_fieldnorms_reader(field)?))
+    });
+    let readers = readers.collect::<Result<Vec<_>>>()?;
+    let (mut weights, mut entries) = (vec![0.0; query.terms.len()], Vec::new());
     for (term, weight) in query.terms.iter().zip(&mut weights).filter(|(term, _)| term.weight > 0.0)
     {
-        let key = Term::from_field_text(field, &term.text);
-        let frequency = corpus.frequency(&key)? as f32;
-        if frequency == 0.0 {
-            continue;
+        let (key, mut frequency) = (Term::from_field_text(field, &term.text), 0);
+        for (segment_at, (segment, index, _)) in readers.iter().enumerate() {
+            if let Some(entry) = index.get_term_info(&key)? {
+                frequency += live_documents(segment, index, &entry)?;
+                entries.push((segment_at, entry));
+            }
         }
-        *weight =
-            term.weight * ((totals.documents as f32 - frequency + 0.5) / (frequency + 0.5)).ln_1p();
+        if frequency > 0 {
+            let (documents, frequency) = (totals.documents as f32, frequency as f32);
+            *weight = term.weight * ((documents - frequency + 0.5) / (frequency + 0.5)).ln_1p();
+        }
         let scale = share * *weight * (K1 + 1.0);
-        for scored in all_scores.iter_mut() {
-            let lengths = scored.segment.get_fieldnorms_reader(field)?;
-            let index = scored.segment.inverted_index(field)?;
-            let Some(mut block) = index.read_block_postings(&key, IndexRecordOption::WithFreqs)?
-            else {
-                continue;
-            };
+        for (segment_at, entry) in entries.drain(..) {
+            let (_, index, lengths) = &readers[segment_at];
+            let SegmentScores { scores, is_hit, .. } = &mut all_scores[segment_at];
+            let (scores, is_hit) = (&mut scores[..], &mut is_hit[..]);
+            let mut block =
+                index.read_block_postings_from_terminfo(&entry, IndexRecordOption::WithFreqs)?;
             while !block.docs().is_empty() {
                 for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
                     let damping = damping[usize::from(lengths.fieldnorm_id(doc))];
-                    scored.scores[doc as usize] += scale * count as f32 / (count as f32 + damping);
-                    scored.is_hit[doc as usize] |= term.is_significant;
+                    scores[doc as usize] += scale * count as f32 / (count as f32 + damping);
+                }
+                if field == FIELDS.page && term.is_significant {
+                    block.docs().iter().for_each(|doc| is_hit[*doc as usize] = true);
                 }
                 block.advance();
             }
@@ -150,18 +159,31 @@ fn add_bm25(
     Ok(weights)
 }
 
+/// Returns the matching pages that may be finalists. That is any page with translations, since it
+/// may take the place of a better one.
 fn candidates<'a>(corpus: &'a Corpus, all_scores: &[SegmentScores]) -> Vec<Found<'a>> {
-    let (mut found, mut first_segment) = (Vec::new(), 0);
+    let (mut leading, mut translated) = (Vec::new(), Vec::new());
+    let (mut first_segment, mut score_to_beat) = (0, f32::MIN);
     for (collection_at, (_, snapshot)) in corpus.entries.iter().enumerate() {
-        found.extend(snapshot.pages.iter().filter_map(|page| {
+        for page in &snapshot.pages {
             let segment_at = first_segment + page.address.segment_ord as usize;
-            all_scores[segment_at]
-                .found(collection_at, segment_at, page)
-                .filter(|_| corpus.admits(page))
-        }));
+            let (scored, stands_alone) = (&all_scores[segment_at], page.translations.is_empty());
+            // The pages come in the order that breaks ties, so an equal score is not enough.
+            if stands_alone && scored.highest_possible(page) <= score_to_beat {
+                continue;
+            }
+            let found = scored.found(collection_at, segment_at, page);
+            let list = if stands_alone { &mut leading } else { &mut translated };
+            list.extend(found.filter(|_| corpus.admits(page)));
+            if leading.len() == 2 * FINALISTS {
+                keep_best(&mut leading, FINALISTS);
+                score_to_beat = leading[FINALISTS - 1].score;
+            }
+        }
         first_segment += snapshot.searcher.segment_readers().len();
     }
-    found
+    leading.append(&mut translated);
+    leading
 }
 
 /// Leaves one page of each set of translations: that in the question's language, or else the best.
@@ -205,6 +227,15 @@ impl<'a> SegmentScores<'a> {
         Ok(Self { segment, scores: vec![0.0; documents], is_hit: vec![false; documents], phrases })
     }
 
+    /// Returns a page's score if all its sections count, as they do unless the query has phrases.
+    fn highest_possible(&self, page: &Entry) -> f32 {
+        let doc = page.address.doc_id as usize;
+        let sections = &self.scores[doc + 1..][..page.sections as usize];
+        // No score is negative, so their bits are in the same order, and quicker to compare.
+        self.scores[doc]
+            + f32::from_bits(sections.iter().fold(0, |best, it| best.max(it.to_bits())))
+    }
+
     fn found<'p>(
         &self,
         collection_at: usize,
@@ -242,8 +273,10 @@ impl<'a> SegmentScores<'a> {
 
     fn leading_sections(&self, page: &Entry) -> Vec<DocId> {
         let mut sections: Vec<DocId> = self.sections(page).collect();
-        sections.sort_unstable_by(|a, b| self.order(*a, *b));
-        sections.truncate(SECTIONS_EACH);
+        if sections.len() > SECTIONS_EACH {
+            sections.select_nth_unstable_by(SECTIONS_EACH, |a, b| self.order(*a, *b));
+            sections.truncate(SECTIONS_EACH);
+        }
         sections
     }
 
@@ -257,25 +290,29 @@ impl<'a> SegmentScores<'a> {
             return Ok(());
         }
         let index = self.segment.inverted_index(FIELDS.section)?;
-        let mut lists = Vec::new();
-        for (term, weight) in query.terms.iter().zip(weights) {
-            let key = Term::from_field_text(FIELDS.section, &term.text);
-            let read = || index.read_postings(&key, IndexRecordOption::WithFreqsAndPositions);
-            lists.push(if *weight > 0.0 { read()? } else { None });
+        let pairs = query.max_gaps.iter().filter(|((a, b), _)| weights[*a].min(weights[*b]) > 0.0);
+        let pairs: Vec<_> = pairs.collect();
+        let mut lists: Vec<_> = query.terms.iter().map(|_| None).collect();
+        let paired: BTreeSet<_> = pairs.iter().flat_map(|((a, b), _)| [*a, *b]).collect();
+        for term in paired {
+            let key = Term::from_field_text(FIELDS.section, &query.terms[term].text);
+            let list = index.read_postings(&key, IndexRecordOption::WithFreqsAndPositions)?;
+            lists[term] = list.map(Box::new);
         }
-        let mut positions = vec![Vec::new(); lists.len()];
+        let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
         for &section in sections {
-            for (list, positions) in lists.iter_mut().zip(&mut positions) {
-                positions.clear();
-                if let Some(list) = list
-                    && list.doc() <= section
-                    && list.seek(section) == section
-                {
-                    list.positions(positions);
+            for &(&(first, second), &max_gap) in &pairs {
+                let Ok([Some(a), Some(b)]) = lists.get_disjoint_mut([first, second]) else {
+                    continue;
+                };
+                let has = |list: &mut SegmentPostings| {
+                    list.doc() <= section && list.seek(section) == section
+                };
+                if !has(a) || !has(b) {
+                    continue;
                 }
-            }
-            for (&(first, second), &max_gap) in &query.max_gaps {
-                let (firsts, seconds) = (&positions[first], &positions[second]);
+                a.positions(&mut firsts);
+                b.positions(&mut seconds);
                 let is_followed = |first: &&u32| {
                     let next = seconds.get(seconds.partition_point(|second| second < first));
                     next.is_some_and(|second| second - **first <= max_gap)

@@ -6,7 +6,7 @@ use toolbooth_util::text::clipped;
 
 use super::query::Query;
 use crate::page::table;
-use crate::text::{Analyzer, Class};
+use crate::text::{Analyzer, Class, Initials};
 
 struct Match {
     term: usize,
@@ -24,19 +24,32 @@ pub fn best(
 ) -> String {
     let text = &flattened(&table::with_headings(prose));
     let mut matches = Vec::new();
-    analyzer.tokens(text, |token| {
+    let weighted = query.terms.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+    let initials = Initials::of_stems(weighted.map(|(term, _)| &*term.text));
+    analyzer.wanted_tokens(text, &initials, |token| {
         let term = query.find(token.term).filter(|term| weights[*term] > 0.0);
         matches.extend(term.map(|term| Match { term, position: token.position, span: token.span }));
     });
     matches.sort_by_key(|found| found.span.start);
-    let mut starts: Vec<usize> =
-        matches.iter().map(|found| start_for(text, &found.span, room)).collect();
+    let (mut sentence, mut searched) = (0, 0);
+    let starts = matches.iter().map(|found| {
+        let mut since = (searched..=found.span.start).rev();
+        sentence = since.find(|at| is_sentence_boundary(text, *at)).unwrap_or(sentence);
+        searched = found.span.start;
+        start_for(text, sentence, &found.span, room)
+    });
+    let mut starts: Vec<usize> = starts.collect();
     starts.dedup();
+    let mut counted = vec![0.0; weights.len()];
     let windows = starts.into_iter().map(|start| {
         let later = &matches[matches.partition_point(|found| found.span.start < start)..];
         let inside =
             &later[..later.iter().take_while(|found| found.span.end <= start + room).count()];
-        (value(inside, query, weights), start, inside.iter().map(|found| found.span.end).max())
+        (
+            value(inside, query, weights, &mut counted),
+            start,
+            inside.iter().map(|found| found.span.end).max(),
+        )
     });
     let best = windows.reduce(|best, next| if next.0 > best.0 { next } else { best });
     let (_, start, last_match) = best.unwrap_or_default();
@@ -54,8 +67,8 @@ pub fn best(
 }
 
 /// Scores a window. Each term counts once, or twice if it follows the same term as in the query.
-fn value(matches: &[Match], query: &Query, weights: &[f32]) -> f32 {
-    let mut counted = vec![0.0_f32; weights.len()];
+fn value(matches: &[Match], query: &Query, weights: &[f32], counted: &mut [f32]) -> f32 {
+    counted.fill(0.0);
     for (index, found) in matches.iter().enumerate() {
         let mut before = matches[..index].iter().rev().take(3);
         let is_paired = before.any(|earlier| {
@@ -67,12 +80,13 @@ fn value(matches: &[Match], query: &Query, weights: &[f32]) -> f32 {
     counted.iter().zip(weights).map(|(count, weight)| count * weight).sum()
 }
 
-fn start_for(text: &str, found: &Range<usize>, room: usize) -> usize {
-    let earliest = found.end.saturating_sub(room * 3 / 4).min(found.start);
-    (earliest..=found.start).rev().find(|at| is_sentence_boundary(text, *at)).unwrap_or_else(|| {
-        let start = text.ceil_char_boundary(found.start.saturating_sub(room / 4));
-        text[start..found.start].find(' ').map_or(start, |space| start + space + 1)
-    })
+/// Returns the start of the match's `sentence`, or of a word before the match if that is too far.
+fn start_for(text: &str, sentence: usize, found: &Range<usize>, room: usize) -> usize {
+    if sentence >= found.end.saturating_sub(room * 3 / 4).min(found.start) {
+        return sentence;
+    }
+    let start = text.ceil_char_boundary(found.start.saturating_sub(room / 4));
+    text[start..found.start].find(' ').map_or(start, |space| start + space + 1)
 }
 
 /// Returns the last sentence end between the two offsets, or failing that the last word end.
@@ -84,37 +98,63 @@ fn end_for(text: &str, earliest: usize, latest: usize) -> usize {
         .unwrap_or(latest)
 }
 
+#[inline]
 fn is_sentence_boundary(text: &str, at: usize) -> bool {
-    let ends = ["\n", ". ", "? ", "! ", "。", "？", "！"];
-    // The number of an item, as in `3. Sign it`, belongs to what follows it.
-    let is_number = |before: &str| {
-        let rest =
-            before.strip_suffix(". ").map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
-        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('\n'))
-    };
-    let is_end = |before: &str| ends.iter().any(|end| before.ends_with(end)) && !is_number(before);
-    at == 0 || at == text.len() || text.get(..at).is_some_and(is_end)
+    match text.as_bytes()[..at] {
+        _ if at == text.len() => true,
+        [] | [.., b'\n'] | [.., b'?' | b'!', b' '] => true,
+        [.., b'.', b' '] => {
+            // The number of an item, as in `3. Sign it`, belongs to what follows it.
+            let rest = text[..at - 2].trim_end_matches(|c: char| c.is_ascii_digit());
+            !rest.is_empty() && !rest.ends_with('\n')
+        }
+        [.., 0..0x80] => false,
+        _ => text.get(..at).is_some_and(|before| before.ends_with(['。', '？', '！'])),
+    }
 }
 
 /// Puts each block on one line with single spaces, and rejoins wrapped Japanese and Chinese text.
 fn flattened(prose: &str) -> String {
-    let mut text = String::with_capacity(prose.len());
-    let mut gap = String::new();
-    for c in prose.trim().chars() {
-        if c.is_ascii_whitespace() {
-            gap.push(c);
-            continue;
+    let (mut text, mut rest) = (String::with_capacity(prose.len()), prose.trim());
+    while let Some(at) = irregular_gap(rest.as_bytes()) {
+        let (words, after) = rest.split_at(at);
+        rest = after.trim_ascii_start();
+        text.push_str(words);
+        let wraps = |c: char| Class::of(c).wraps_anywhere() || "、。".contains(c);
+        match &after[..after.len() - rest.len()] {
+            "\n" if words.ends_with(wraps) && rest.starts_with(wraps) => {}
+            gap => text.push(if gap.contains("\n\n") { '\n' } else { ' ' }),
         }
-        if !gap.is_empty() {
-            let wraps = |c: char| Class::of(c).wraps_anywhere() || "、。".contains(c);
-            if gap.contains("\n\n") {
-                text.push('\n');
-            } else if !(gap == "\n" && wraps(c) && text.ends_with(wraps)) {
-                text.push(' ');
-            }
-            gap.clear();
-        }
-        text.push(c);
     }
-    text
+    text + rest
+}
+
+/// Finds the first whitespace that is anything but a single space.
+fn irregular_gap(text: &[u8]) -> Option<usize> {
+    const BLOCK: usize = 32;
+    let starts_one = |[this, next]: &[u8; 2]| {
+        matches!(this, b'\t' | b'\n' | b'\x0c' | b'\r')
+            || *this == b' ' && next.is_ascii_whitespace()
+    };
+    // The compiler tests a whole block at once, which a search that stops at any byte prevents.
+    let is_regular = |block: &&[u8; BLOCK + 1]| {
+        (0..BLOCK)
+            .fold(true, |all, at| all & (block[at] >= b' ') & (block[at].max(block[at + 1]) > b' '))
+    };
+    let start = text.array_windows().step_by(BLOCK).take_while(is_regular).count() * BLOCK;
+    Some(start + text[start..].array_windows().position(starts_one)?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_gap_is_flattened_wherever_it_is() {
+        for (gap, flat) in [("  ", " "), (" \n", " "), ("\t", " "), (" \n\n ", "\n"), (" ", " ")] {
+            for before in (1..70).map(|length| "a".repeat(length)) {
+                let after = "b".repeat(40);
+                let flattened = super::flattened(&format!("{before}{gap}{after}"));
+                assert_eq!(flattened, format!("{before}{flat}{after}"));
+            }
+        }
+    }
 }

@@ -1,6 +1,5 @@
 //! Corrects a one-letter typo in a long query word that occurs in no document.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value};
@@ -48,9 +47,10 @@ pub fn correct(
     Ok((corrected + &keyword[copied..], changes))
 }
 
-fn commonest(words: BTreeSet<String>, corpus: &Corpus) -> tantivy::Result<Option<String>> {
-    let mut best = (0, None);
-    for word in corpus.present(FIELDS.words, words)? {
+fn commonest(words: Vec<String>, corpus: &Corpus) -> tantivy::Result<Option<String>> {
+    let (mut best, mut words) = ((0, None), corpus.present(FIELDS.words, words)?);
+    words.sort();
+    for word in words {
         let frequency = corpus.frequency(&Term::from_field_text(FIELDS.words, &word))?;
         if frequency > best.0 {
             best = (frequency, Some(word));
@@ -60,18 +60,17 @@ fn commonest(words: BTreeSet<String>, corpus: &Corpus) -> tantivy::Result<Option
 }
 
 /// Returns the variants of an ASCII word with one letter added, changed or dropped, or two swapped.
-fn neighbours(word: &str) -> BTreeSet<String> {
-    let mut neighbours = BTreeSet::new();
+fn neighbours(word: &str) -> Vec<String> {
+    let mut neighbours = Vec::new();
     for at in 0..=word.len() {
         let (before, after) = word.split_at(at);
         let rest = after.get(1..).unwrap_or_default();
-        for letter in 'a'..='z' {
-            neighbours
-                .extend([format!("{before}{letter}{after}"), format!("{before}{letter}{rest}")]);
+        for letter in "abcdefghijklmnopqrstuvwxyz".matches(|_| true) {
+            neighbours.extend([after, rest].map(|end| [before, letter, end].concat()));
         }
-        neighbours.insert(format!("{before}{rest}"));
+        neighbours.push([before, rest].concat());
         if !rest.is_empty() {
-            neighbours.insert([before, &rest[..1], &after[..1], &rest[1..]].concat());
+            neighbours.push([before, &rest[..1], &after[..1], &rest[1..]].concat());
         }
     }
     neighbours

@@ -12,7 +12,7 @@ pub fn leads_to_files(template: &str) -> bool {
 
 /// Returns `None` if it is not known where the site has the page.
 pub fn to(template: &str, page: &Entry, anchor: &str) -> Option<String> {
-    let link = match (template.split_once("{page}"), &page.info.route) {
+    let link = match (template.split_once("{page}"), page.route()) {
         (None, _) => template.to_owned(),
         (_, Route::Unknown) => return None,
         (_, Route::Exact(url)) if url.contains("://") => url.to_string(),

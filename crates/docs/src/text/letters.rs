@@ -55,9 +55,10 @@ impl Class {
 }
 
 /// Applies NFKC and strips accents from Latin letters. Case is kept for splitting identifiers.
-pub fn read(text: &str, letters: &mut Vec<Letter>) {
+pub fn read(text: &str, part: Range<usize>, letters: &mut Vec<Letter>) {
     letters.clear();
-    let mut chars = text.char_indices().peekable();
+    let offset = part.start;
+    let mut chars = text[part].char_indices().map(|(at, c)| (offset + at, c)).peekable();
     while let Some((start, first)) = chars.next() {
         let mut end = start + first.len_utf8();
         while let Some((_, mark)) = chars.next_if(|(_, next)| attaches(*next)) {
@@ -65,7 +66,7 @@ pub fn read(text: &str, letters: &mut Vec<Letter>) {
         }
         let mut push =
             |char| letters.push(Letter { char, class: Class::of(char), span: start..end });
-        if end == start + 1 {
+        if end == start + first.len_utf8() && is_normal(first) {
             push(first);
         } else if first != '™' {
             // `10³` is not 103.
@@ -78,10 +79,15 @@ pub fn read(text: &str, letters: &mut Vec<Letter>) {
     }
 }
 
+/// Whether `c` is one of the common characters that normalising leaves as they are.
+fn is_normal(c: char) -> bool {
+    matches!(c, '\0'..='\u{7f}' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4e00}'..='\u{9fff}')
+}
+
 /// Whether `c` belongs to the previous letter: a combining mark, a half-width voicing sign, or a
 /// later part of a decomposed Hangul syllable.
 fn attaches(c: char) -> bool {
-    !c.is_ascii() && (is_combining_mark(c) || matches!(c, 'ﾞ' | 'ﾟ' | '\u{1160}'..='\u{11ff}'))
+    !is_normal(c) && (is_combining_mark(c) || matches!(c, 'ﾞ' | 'ﾟ' | '\u{1160}'..='\u{11ff}'))
 }
 
 fn fold(c: char, push: &mut impl FnMut(char)) {

@@ -1,13 +1,15 @@
 //! Splits text into index terms. Documents, queries and snippets all use this analyzer.
 
+mod initials;
 mod letters;
 mod stop;
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 
+pub use initials::Initials;
 pub use letters::Class;
 use letters::Letter;
 
@@ -55,26 +57,33 @@ pub struct Analyzer {
 
 impl Analyzer {
     pub fn tokens(&mut self, text: &str, emit: impl FnMut(Token)) {
-        letters::read(text, &mut self.letters);
+        self.wanted_tokens(text, &Initials::ANY, emit);
+    }
+
+    /// Is like [`tokens`](Self::tokens), but skips the words that do not have `wanted` initials.
+    pub fn wanted_tokens(&mut self, text: &str, wanted: &Initials, emit: impl FnMut(Token)) {
         if self.stems.len() > CACHED_STEMS {
             self.stems.clear();
         }
-        let mut scan = Scan {
-            stems: &mut self.stems,
-            buffer: String::new(),
-            position: 0,
-            version_end: 0,
-            emit,
-        };
-        let mut rest = &self.letters[..];
-        while let Some(first) = rest.first() {
-            let used = match first.class {
-                Class::Word => scan.name(rest),
-                Class::Other => scan.gap(rest),
-                _ => scan.grams(rest),
+        let Self { letters, stems } = self;
+        let mut scan =
+            Scan { stems, buffer: String::new(), position: 0, version_end: 0, wanted, emit };
+        // Most of an English text is plain words. Only what is between them needs normalising.
+        let (mut scanned, mut start) = (0, 0);
+        while let Some(rest) = text.as_bytes().get(start..) {
+            let Some((word, piece)) = plain_word_lengths(rest) else {
+                start += rest.iter().take_while(|byte| **byte != b' ').count() + 1;
+                continue;
             };
-            rest = &rest[used..];
+            if start > scanned + 1 {
+                letters::read(text, scanned..start, letters);
+                scan.letters(letters);
+            }
+            scan.plain_word(text, start..start + word);
+            (scanned, start) = (start + piece, start + piece + 1);
         }
+        letters::read(text, scanned..text.len(), letters);
+        scan.letters(letters);
     }
 }
 
@@ -84,10 +93,31 @@ struct Scan<'a, F> {
     position: u32,
     /// Where the last dotted version ends in the text.
     version_end: usize,
+    wanted: &'a Initials,
     emit: F,
 }
 
 impl<F: FnMut(Token)> Scan<'_, F> {
+    fn plain_word(&mut self, text: &str, span: Range<usize>) {
+        if self.wanted.admit(&text.as_bytes()[span.clone()]) {
+            text[span.clone()].clone_into(&mut self.buffer);
+            self.buffer[..1].make_ascii_lowercase();
+            self.emit_stem(span, false);
+        }
+        self.position += 1;
+    }
+
+    fn letters(&mut self, mut rest: &[Letter]) {
+        while let Some(first) = rest.first() {
+            let used = match first.class {
+                Class::Word => self.name(rest),
+                Class::Other => self.gap(rest),
+                _ => self.grams(rest),
+            };
+            rest = &rest[used..];
+        }
+    }
+
     /// Emits each word of a run joined by `_` or `-`, then the whole run as one name. Returns the
     /// number of letters consumed.
     fn name(&mut self, letters: &[Letter]) -> usize {
@@ -172,17 +202,25 @@ impl<F: FnMut(Token)> Scan<'_, F> {
     }
 
     fn stemmed(&mut self, letters: &[Letter], is_part: bool) {
-        self.spell("", letters);
+        if !is_part || letters.len() > 1 {
+            self.spell("", letters);
+            if self.wanted.admit(self.buffer.as_bytes()) {
+                self.emit_stem(span(letters), is_part);
+            }
+        }
+    }
+
+    /// Emits the stem of the word that is in the buffer.
+    fn emit_stem(&mut self, span: Range<usize>, is_part: bool) {
         let word = &self.buffer;
         let (term, kind) = match self.stems.get(word) {
             Some(known) => known,
             None => self.stems.entry(word.clone()).or_insert_with(|| stem(word)),
         };
-        if is_part && (*kind == Kind::StopWord || letters.len() == 1) {
-            return;
+        if !is_part || *kind != Kind::StopWord {
+            let kind = if is_part { Kind::Part } else { *kind };
+            (self.emit)(Token { term, word, kind, position: self.position, span });
         }
-        let kind = if is_part { Kind::Part } else { *kind };
-        (self.emit)(Token { term, word, kind, position: self.position, span: span(letters) });
     }
 
     /// Emits each bigram, and each character that can be a word. Returns the letters consumed.
@@ -228,6 +266,19 @@ impl<F: FnMut(Token)> Scan<'_, F> {
                 c => self.buffer.extend(c.to_lowercase()),
             }
         }
+    }
+}
+
+/// If the text up to the next space is like `word`, `Word,` or `word.`, returns its length without
+/// and with the punctuation.
+fn plain_word_lengths(text: &[u8]) -> Option<(usize, usize)> {
+    let (first, rest) = text.split_first()?;
+    let length = 1 + rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
+    match text[length..] {
+        _ if !first.is_ascii_alphabetic() || length > LONGEST_WORD => None,
+        [b' ', ..] => Some((length, length)),
+        [b',' | b'.', b' ', ..] => Some((length, length + 1)),
+        _ => None,
     }
 }
 

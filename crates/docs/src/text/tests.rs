@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::Analyzer;
+use super::{Analyzer, Initials, stem};
 
 fn check(text: &str, expected: &str) {
     let mut options = Vec::new();
@@ -46,5 +46,24 @@ proptest! {
             assert!((last..=last + 2).contains(&token.position));
             last = token.position;
         });
+    }
+
+    #[test]
+    fn a_tab_separates_words_as_a_space_does(
+        text in r"(the|Dogs|IT|v|3|[aB_.,+\- \n精³]| | ){0,40}",
+    ) {
+        let tokens = |text: &str| {
+            let mut tokens = Vec::new();
+            Analyzer::default().tokens(text, |token| tokens.push(format!("{token:?}")));
+            tokens
+        };
+        prop_assert_eq!(tokens(&text), tokens(&text.replace(' ', "\t")));
+    }
+
+    #[test]
+    fn a_word_starts_as_its_stem_does(
+        word in "[abdeiloty]{1,5}(ying|ies|ied|bility|ational|ency|ably|ivity|ogist|ing|eed|ly|y|s){0,2}",
+    ) {
+        prop_assert!(Initials::of_stems([&*stem(&word).0].into_iter()).admit(word.as_bytes()));
     }
 }

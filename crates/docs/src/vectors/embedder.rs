@@ -112,7 +112,7 @@ impl Passages {
     fn of(snapshot: Arc<Snapshot>) -> Self {
         let pages = || (0..).zip(&snapshot.pages);
         let later = pages().flat_map(|(page, entry)| {
-            entry.info.passages.iter().map(move |&section| Passage { page, section })
+            entry.passages().iter().map(move |&section| Passage { page, section })
         });
         let openings = pages().map(|(page, _)| Passage { page, section: 0 });
         let places: Arc<[_]> = openings.chain(later).collect();
@@ -128,8 +128,8 @@ fn page_key(snapshot: &Snapshot, passage: Passage) -> u64 {
         return key(&[text_of(snapshot, passage).unwrap_or_default().as_bytes()]);
     };
     let extension = page.path.rsplit('.').next().unwrap_or_default().as_bytes();
-    let (title, version) = (page.info.title.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes());
-    key(&[&digest.get().to_le_bytes(), &passage.section.to_le_bytes(), title, extension, version])
+    let (title, version) = (page.title.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes());
+    key(&[&digest.to_bytes(), &passage.section.to_le_bytes(), title, extension, version])
 }
 
 impl Work<'_> {
@@ -319,10 +319,10 @@ fn text_of(
     Passage { page, section: first }: Passage,
 ) -> tantivy::Result<String> {
     let page = &snapshot.pages[page as usize];
-    let mut text = page.info.title.to_string();
+    let mut text = page.title.to_string();
     for index in first..page.sections.min(first + MAX_SECTIONS) {
         let section = snapshot.section(page, index)?;
-        let heading = if *section.heading == *page.info.title { "" } else { &section.heading };
+        let heading = if *section.heading == *page.title { "" } else { &section.heading };
         for block in [heading].into_iter().chain(table::with_headings(&section.prose).split("\n\n"))
         {
             for (at, word) in block.split_whitespace().enumerate() {

@@ -2,6 +2,8 @@
 
 /// The most dimensions that a model may have. The sum in [`dot`] cannot overflow below this.
 pub const MAX_DIMENSIONS: usize = 16_384;
+/// The most pairs of dimensions for which the sums in [`dot_of_block`] cannot overflow.
+const BLOCK_PAIRS: usize = 256;
 /// The least cosine of two answers for one text that still count as the same model's. Another
 /// processor or quantisation changes a vector slightly, and another model changes all of it.
 const SAME_MODEL: f32 = 0.97;
@@ -55,17 +57,28 @@ impl Target {
     }
 }
 
-/// The compiler turns this into SIMD instructions. Two bytes are read as one 16-bit lane and split
-/// by shifts, which is quicker than widening each. The sum of two products still fits in a lane.
 fn dot(evens: &[i16], odds: &[i16], bytes: &[u8]) -> i32 {
     let (pairs, rest) = bytes.as_chunks::<2>();
-    let products = pairs.iter().zip(evens).zip(odds).map(|((pair, even), odd)| {
+    let blocks =
+        pairs.chunks(BLOCK_PAIRS).zip(evens.chunks(BLOCK_PAIRS)).zip(odds.chunks(BLOCK_PAIRS));
+    let sum: i32 = blocks.map(|((pairs, evens), odds)| dot_of_block(evens, odds, pairs)).sum();
+    let last = rest.first().zip(evens.last());
+    sum + last.map_or(0, |(a, b)| i32::from(a.cast_signed()) * i32::from(*b))
+}
+
+/// The compiler turns this into SIMD instructions, at their full width only if all values have 16
+/// bits. So two bytes are read as one lane and split by shifts, and the upper and lower bytes of
+/// the products are summed apart. The sum of two products still fits in a lane.
+fn dot_of_block(evens: &[i16], odds: &[i16], pairs: &[[u8; 2]]) -> i32 {
+    let (mut upper, mut lower) = (0_i16, 0_u16);
+    for ((pair, even), odd) in pairs.iter().zip(evens).zip(odds) {
         let pair = i16::from_le_bytes(*pair);
         let (low, high) = ((pair << 8) >> 8, pair >> 8);
-        i32::from(low.wrapping_mul(*even).wrapping_add(high.wrapping_mul(*odd)))
-    });
-    let last = rest.first().zip(evens.last());
-    products.sum::<i32>() + last.map_or(0, |(a, b)| i32::from(a.cast_signed()) * i32::from(*b))
+        let products = low.wrapping_mul(*even).wrapping_add(high.wrapping_mul(*odd));
+        upper += products >> 8;
+        lower += products.cast_unsigned() & 0xff;
+    }
+    i32::from(upper) * 256 + i32::from(lower)
 }
 
 #[cfg(test)]
@@ -80,7 +93,7 @@ mod tests {
 
     #[test]
     fn every_dimension_counts_with_its_sign() {
-        for length in 1..40 {
+        for length in (1..40).chain([511, 512, 513, MAX_DIMENSIONS]) {
             let values: Vec<_> = (0..length).map(|at| [-1.0, -1.0, 1.0][at % 3]).collect();
             let vector = Vector::new(&values).unwrap();
             assert!((vector.target().cosine(&vector.bytes, vector.scale) - 1.0).abs() < 1e-5);

@@ -6,6 +6,7 @@ mod credentials;
 mod git;
 mod inputs;
 mod live_databases;
+mod names;
 mod pattern;
 mod read;
 mod stamp;
@@ -61,11 +62,11 @@ pub struct Entry {
     /// The path relative to the folder, with `/` as the separator.
     pub path: String,
     /// The relative path of the target, if this entry is a symlink.
-    target: Option<String>,
+    target: Option<Box<str>>,
     pub bytes: u64,
     pub stamp: Option<Stamp>,
     /// The extra scopes that a caller needs because the file is also in another served folder.
-    pub scopes: Vec<String>,
+    pub scopes: Box<[String]>,
 }
 
 /// The directory that a path resolves to, identified by its canonical path and its inode.

@@ -72,7 +72,7 @@ impl Folder {
         entry: &Entry,
         read: impl FnOnce(&File) -> Result<T, ReadError>,
     ) -> Result<T, ReadError> {
-        let path = entry.target.as_ref().unwrap_or(&entry.path);
+        let path = entry.target.as_deref().unwrap_or(&entry.path);
         // The file may have been replaced by a symlink or a pipe since it was listed.
         let metadata = self.place.root.join(path).symlink_metadata()?;
         if !metadata.is_file() {

@@ -1,6 +1,7 @@
 //! Detects that a file has changed from its metadata, without reading it.
 
 use std::fs::Metadata;
+use std::num::NonZeroU64;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -13,8 +14,8 @@ pub struct Stamp {
     bytes: u64,
     /// Both times are in nanoseconds, which keeps the listing of a large folder small.
     modified: u64,
-    /// The ctime. Unlike `modified`, it cannot be set back by `cp -p` or rsync.
-    changed: u64,
+    /// The ctime, plus one. Unlike `modified`, it cannot be set back by `cp -p` or rsync.
+    changed: NonZeroU64,
     node: Node,
 }
 
@@ -30,7 +31,7 @@ impl Stamp {
         is_settled.then_some(Self {
             bytes: metadata.len(),
             modified,
-            changed,
+            changed: NonZeroU64::MIN.saturating_add(changed),
             node: node(metadata),
         })
     }

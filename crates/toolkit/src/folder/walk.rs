@@ -1,22 +1,22 @@
 //! The one walk that decides which files are visible.
 
-use std::ffi::OsString;
+use std::fs::DirEntry;
 use std::io;
-use std::panic::resume_unwind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use toolbooth_util::name::spellings;
+use toolbooth_util::parallel::{self, MAX_THREADS};
 
 use super::git::Rules;
+use super::names::{Name, names_in};
 use super::stamp::identity;
 use super::withholding::Directory;
 use super::{Entry, Folder, FolderError, Inputs, Stamp, unreadable};
 
-/// A whole listing has several threads look at the files, each at this many in one go.
+/// A whole listing has several threads look at the files, each at no fewer than this.
 const NAMES_AT_ONCE: usize = 2048;
-const MAX_THREADS: usize = 4;
+const BATCH_NAMES: usize = MAX_THREADS * NAMES_AT_ONCE;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -35,18 +35,16 @@ pub struct Walk<'a, F> {
     folder: &'a Folder,
     wanted: F,
     /// The directory stack. Each level has its remaining names, reversed.
-    levels: Vec<(Arc<Level>, Names)>,
+    levels: Vec<(Arc<Level>, Vec<Name>)>,
     /// The listing so far, except for its files, which the iterator yields.
     listing: Listing,
 }
-
-/// The entries of a directory, each as its name and whether it is a directory.
-type Names = Vec<(OsString, bool)>;
 
 /// A name that a walk has reached. Only [`Folder::admit`] can tell whether it is a visible file.
 pub struct Candidate {
     level: Arc<Level>,
     name: String,
+    listed: Option<DirEntry>,
 }
 
 /// A visible directory.
@@ -136,8 +134,8 @@ impl Folder {
         let is_one_name = Path::new(name).components().eq([Component::Normal(name.as_ref())]);
         is_one_name
             && !name.starts_with('.')
-            && !self.tree.excludes_entry(&(level.prefix.clone() + name))
-            && !level.rules.ignore(&level.directory.path.join(name), is_directory)
+            && !self.tree.excludes_entry(&[&*level.prefix, name].concat())
+            && !level.rules.ignore(&level.directory.path, name, is_directory)
     }
 
     /// Enters a subdirectory. Returns `None` if it is withheld or is not a directory.
@@ -168,7 +166,7 @@ impl Folder {
     }
 
     fn file_or_link(&self, level: &Level, name: &str, inputs: &mut Inputs) -> Option<Entry> {
-        self.followed(level, name, self.entry(level, name)?, inputs)
+        self.followed(level, name, self.entry(level, name, None)?, inputs)
     }
 
     /// Returns a file's entry. A symlink is served only if its target is itself a visible file.
@@ -187,18 +185,19 @@ impl Folder {
         let target = target.strip_prefix(&self.place.root).ok()?.to_str()?;
         let target = target.replace(std::path::MAIN_SEPARATOR, "/");
         let (level, name) = self.descend(&target, inputs)?;
-        let (file, _) = self.entry(&level, name).filter(|(_, is_link)| !is_link)?;
-        let scopes = [entry.scopes, file.scopes].concat();
-        Some(Entry { path: entry.path, target: Some(target), scopes, ..file })
+        let (file, _) = self.entry(&level, name, None).filter(|(_, is_link)| !is_link)?;
+        let scopes = [entry.scopes, file.scopes].concat().into();
+        Some(Entry { path: entry.path, target: Some(target.into()), scopes, ..file })
     }
 
     /// Returns an entry and whether it is a symlink. Skips pipes and devices, which may never end.
-    fn entry(&self, level: &Level, name: &str) -> Option<(Entry, bool)> {
-        let metadata = level.directory.path.join(name).symlink_metadata().ok();
+    fn entry(&self, level: &Level, name: &str, listed: Option<&DirEntry>) -> Option<(Entry, bool)> {
+        let by_path = || level.directory.path.join(name).symlink_metadata();
+        let metadata = listed.map_or_else(by_path, DirEntry::metadata).ok();
         let metadata = metadata.filter(|found| found.is_file() || found.is_symlink())?;
-        let path = level.prefix.clone() + name;
-        let more = self.withholding.of_file(&level.directory, path.as_ref(), &metadata)?;
-        let (scopes, stamp) = ([&level.scopes[..], &more].concat(), Stamp::of(&metadata));
+        let path = [&*level.prefix, name].concat();
+        let more = self.withholding.of_file(&level.directory, name, path.as_ref(), &metadata)?;
+        let (scopes, stamp) = ([&level.scopes[..], &more].concat().into(), Stamp::of(&metadata));
         let entry = Entry { path, target: None, bytes: metadata.len(), stamp, scopes };
         Some((entry, metadata.is_symlink()))
     }
@@ -207,46 +206,44 @@ impl Folder {
 impl<F: FnMut(&str) -> bool> Walk<'_, F> {
     pub fn into_listing(mut self) -> Listing {
         let (folder, mut files) = (self.folder, Vec::new());
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        loop {
-            let names = std::iter::from_fn(|| self.next_candidate()).take(threads * NAMES_AT_ONCE);
-            let names: Vec<_> = names.collect();
-            if names.is_empty() {
-                break;
-            }
-            let (own, others) = names.split_at(names.len().min(NAMES_AT_ONCE));
-            let look = |names: &[Candidate]| {
-                names.iter().map(|it| folder.entry(&it.level, &it.name)).collect::<Vec<_>>()
+        let look = |names: &[Candidate]| {
+            parallel::map(names, NAMES_AT_ONCE, |it| {
+                folder.entry(&it.level, &it.name, it.listed.as_ref())
+            })
+        };
+        let mut names = self.next_candidates();
+        while !names.is_empty() {
+            // A large folder's next directories are read while these files are looked at.
+            let (entries, next) = match names.len() < BATCH_NAMES {
+                true => (look(&names), Vec::new()),
+                false => parallel::join(|| look(&names), || self.next_candidates()),
             };
-            let entries = thread::scope(|scope| {
-                let others: Vec<_> =
-                    others.chunks(NAMES_AT_ONCE).map(|it| scope.spawn(|| look(it))).collect();
-                let joined = others
-                    .into_iter()
-                    .flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
-                look(own).into_iter().chain(joined).collect::<Vec<_>>()
-            });
             files.extend(names.iter().zip(entries).filter_map(
-                |(Candidate { level, name }, entry)| {
+                |(Candidate { level, name, .. }, entry)| {
                     folder.followed(level, name, entry?, &mut self.listing.inputs)
                 },
             ));
+            names = next;
         }
         self.listing.directories.sort();
         Listing { files, ..self.listing }
+    }
+
+    fn next_candidates(&mut self) -> Vec<Candidate> {
+        std::iter::from_fn(|| self.next_candidate()).take(BATCH_NAMES).collect()
     }
 
     /// Returns the next name that may be a visible file, without looking at the file itself.
     pub fn next_candidate(&mut self) -> Option<Candidate> {
         loop {
             let (level, names) = self.levels.last_mut()?;
-            let Some((raw_name, is_directory)) = names.pop() else {
+            let Some(Name { text: raw_name, is_directory, listed }) = names.pop() else {
                 self.levels.pop();
                 continue;
             };
             let (folder, Listing { problems, inputs, .. }) = (self.folder, &mut self.listing);
             let name = raw_name.to_string_lossy();
-            let path = format!("{}{name}{}", level.prefix, if is_directory { "/" } else { "" });
+            let path = [&*level.prefix, &*name, if is_directory { "/" } else { "" }].concat();
             if !folder.is_visible(level, &name, is_directory) || !(self.wanted)(&path) {
                 continue;
             }
@@ -263,7 +260,7 @@ impl<F: FnMut(&str) -> bool> Walk<'_, F> {
                     }
                 }
             } else {
-                return Some(Candidate { level: level.clone(), name: name.into_owned() });
+                return Some(Candidate { level: level.clone(), name: name.into_owned(), listed });
             }
         }
     }
@@ -283,24 +280,10 @@ impl<F: FnMut(&str) -> bool> Iterator for Walk<'_, F> {
 
     fn next(&mut self) -> Option<Entry> {
         loop {
-            let Candidate { level, name } = self.next_candidate()?;
+            let Candidate { level, name, .. } = self.next_candidate()?;
             if let Some(entry) = self.folder.file_or_link(&level, &name, &mut self.listing.inputs) {
                 return Some(entry);
             }
         }
     }
-}
-
-/// Lists a directory in reverse order, so that the walk can pop names from the end. A directory
-/// sorts as if it ended in `/`, which puts whole paths in order.
-fn names_in(directory: &Path) -> io::Result<Names> {
-    fn key((name, is_directory): &(OsString, bool)) -> impl Iterator<Item = &u8> {
-        name.as_encoded_bytes().iter().chain(is_directory.then_some(&b'/'))
-    }
-    let names = directory.read_dir()?.map(|entry| {
-        entry.map(|entry| (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir())))
-    });
-    let mut names = names.collect::<io::Result<Vec<_>>>()?;
-    names.sort_unstable_by(|a, b| key(b).cmp(key(a)));
-    Ok(names)
 }

@@ -82,8 +82,14 @@ impl Withholding {
     }
 
     /// Returns the scopes that a file needs besides its directory's. `path` is folder-relative.
-    pub fn of_file(&self, parent: &Directory, path: &Path, metadata: &Metadata) -> Access {
-        let name = lower_name(path);
+    pub fn of_file(
+        &self,
+        parent: &Directory,
+        name: &str,
+        path: &Path,
+        metadata: &Metadata,
+    ) -> Access {
+        let name = folded(name);
         let is_audit_archive = copies::is_archive(&name)
             && self.audit_names.iter().any(|audit| copies::is_copy(&name, audit));
         let is_own = self.is_own(parent, &name)

@@ -80,16 +80,15 @@ impl Rules {
         Ok(rules)
     }
 
-    /// Returns whether an entry of this directory is ignored, given its absolute path.
-    pub fn ignore(&self, path: &Path, is_directory: bool) -> bool {
+    /// Returns whether an entry of this directory is ignored, given the directory's absolute path.
+    pub fn ignore(&self, directory: &Path, name: &str, is_directory: bool) -> bool {
         if self.files.is_empty() {
             return false;
         }
-        let path = with_slashes(path);
+        let path = with_slashes(&directory.join(name));
         let last_match = self.files.iter().rev().find_map(|file| {
             let path = &path[file.base..];
-            let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or(path);
-            file.patterns.iter().rfind(|pattern| pattern.matches(path, name, is_directory))
+            file.patterns.iter().rfind(|it| it.matches(path, name.as_bytes(), is_directory))
         });
         last_match.is_some_and(|pattern| !pattern.is_negated)
     }
