@@ -191,7 +191,7 @@ impl Authenticator {
         let (caller, method) = match (self.key_owner(&key), &self.oauth) {
             (Some(caller), _) => (caller.clone(), AuthMethod::Key(key)),
             (None, Some(oauth)) => {
-                let (caller, expires) = oauth.verify(token, toolset).await?;
+                let (caller, expires) = Box::pin(oauth.verify(token, toolset)).await?;
                 (caller.into(), AuthMethod::Token { issuer: oauth.issuer.clone(), expires })
             }
             (None, None) => return Err(Denial::Invalid("the bearer key is wrong")),
@@ -211,6 +211,12 @@ impl Authenticator {
 }
 
 impl Grants {
+    /// Returns the grants of a config that has no errors, without reading its text again.
+    pub fn of_valid(report: &config::Report) -> Self {
+        let (keys, oauth) = report.grants.clone();
+        Self { keys, oauth }
+    }
+
     /// Returns the grants of the config that a report is of.
     pub fn of(report: &config::Report) -> Self {
         Self::in_files(report.path(), report.inputs.contents.clone())

@@ -28,7 +28,7 @@ struct Versions {
 impl ServicePublisher {
     /// `report` must belong to the config that `dispatcher` is serving.
     pub fn new(dispatcher: Arc<Dispatcher>, report: &Report) -> Self {
-        let [served, newest] = [report; 2].map(Grants::of);
+        let [served, newest] = [report; 2].map(Grants::of_valid);
         let auth = dispatcher.service().auth.clone();
         Self { dispatcher, versions: Mutex::new(Versions { auth, served, newest }) }
     }
@@ -43,7 +43,7 @@ impl ServicePublisher {
     /// Publishes a service, given the `report` of its config. If a newer version of the file
     /// appeared while the service was being built, its revocations stay in effect.
     pub fn publish(&self, service: Service, report: &Report) {
-        let served = Grants::of(report);
+        let served = Grants::of_valid(report);
         let mut versions = lock(&self.versions);
         (versions.auth, versions.served) = (service.auth.clone(), served);
         self.dispatcher.publish(Service { auth: versions.current_auth(), ..service });

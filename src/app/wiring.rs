@@ -74,9 +74,11 @@ impl Wiring {
             let message = format!("the program adds `{name}`, and that name is taken");
             report.add(Diagnostic::at(&Spanned::new(span.unwrap_or_default(), ()), message));
         }
-        let mut known: BTreeSet<_> = registry.specs().map(|spec| spec.name.clone()).collect();
-        known.extend(config.declared.iter().cloned());
-        if !config.read_only && report.count(Severity::Error) == 0 {
+        let mut known = BTreeSet::new();
+        if !config.toolsets.is_empty() {
+            known.extend(registry.specs().map(|spec| &spec.name).chain(&config.declared).cloned());
+        }
+        if !config.read_only && !config.keys.is_empty() && report.count(Severity::Error) == 0 {
             unused_scopes(config, &registry.scopes()).for_each(|diagnostic| report.add(diagnostic));
         }
         registry.retain(|spec| !(config.read_only && spec.writes.is_some()));

@@ -311,3 +311,25 @@ fn a_value_that_would_fill_the_memory_is_an_error_that_says_so() {
     server.try_call("joined", json!({})).assert_error(400, -32603, "32.0 MiB of memory");
     server.try_call("blob", json!({})).assert_error(400, -32603, "A single row is larger");
 }
+
+#[test]
+fn among_many_tools_each_mistake_is_reported_for_its_own_tool() {
+    let tool = |number| {
+        let sql = match number {
+            250 => "select missing from sqlite_schema",
+            700 => "select 1 as a, 2 as a",
+            901 => "select :unknown",
+            _ => "select 1 as a",
+        };
+        let lookup = if number % 3 == 0 { "lookup = 'select 1, 1'" } else { "" };
+        sql_tool(&format!("t{number}"), sql, lookup)
+    };
+    let tools: String = (0..1000).map(tool).collect();
+    let config = format!("[databases.d]\nsqlite = 'a.db'\ninit = 'a.sql'\n{tools}");
+    let workspace = Workspace::new(&[("toolbooth.toml", &config), ("a.sql", "create table t (a)")]);
+    let errors = workspace.run(&["call", "t1"]).stderr;
+    for message in ["`t250`: no such column", "`t700`: two columns", "`t901` uses `:unknown`"] {
+        assert_has(&errors, message);
+    }
+    assert_eq!(errors.matches("error: `t").count(), 3, "{errors}");
+}

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use super::{Spanned, Sql, Text};
 
+/// Each is boxed, since a map has room for eleven values as soon as it holds one.
+pub type Params = BTreeMap<Text, Box<Param>>;
+
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a named database, such as [databases.shop]")]
@@ -180,7 +183,7 @@ pub struct Tool {
     pub description: String,
     /// The tool's parameters, by name.
     #[serde(default)]
-    pub params: BTreeMap<Text, Param>,
+    pub params: Params,
     /// Whether to return one row or many. With "one", no row is NOT_FOUND and two are an error.
     pub returns: Option<Returns>,
     /// The most rows that a read may return (50 by default) or a write may change (1 by default).
@@ -265,7 +268,7 @@ pub struct Param {
     pub items: Option<Short<Items>>,
     /// The members of an object, or of each object in an array. With none, it may have any.
     #[serde(default)]
-    pub properties: BTreeMap<Text, Param>,
+    pub properties: Params,
     /// What joins an array's items into one text in a request, such as ",".
     pub join: Option<Text>,
     /// Tells the model what value to pass.
@@ -336,7 +339,7 @@ pub struct Prompt {
     /// Tells the user what the prompt is for.
     pub description: String,
     #[serde(default)]
-    pub params: BTreeMap<Text, Param>,
+    pub params: Params,
     /// The text of the prompt, with {{ name }} for each parameter.
     pub template: Text,
     /// A caller needs all of these scopes to use the prompt.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::{Inputs, Spanned};
+use super::{Key, OAuth};
 
 /// An error in the command line or the config. It prints as one or more full `error:` reports.
 #[derive(Debug)]
@@ -23,6 +24,9 @@ pub struct Report {
     files: Vec<SourceFile>,
     #[doc(hidden)]
     pub inputs: Inputs,
+    /// The keys and OAuth settings as the file has them, since a program may change the config's.
+    #[doc(hidden)]
+    pub grants: (Vec<Key>, Option<OAuth>),
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -135,6 +139,11 @@ impl Report {
                 self.diagnostics.partition_point(|known| known.span.start <= diagnostic.span.start);
             self.diagnostics.insert(at, diagnostic);
         }
+    }
+
+    /// Adds the diagnostics that were gathered in another report.
+    pub fn merge(&mut self, other: Self) {
+        other.diagnostics.into_iter().for_each(|diagnostic| self.add(diagnostic));
     }
 
     /// Returns the value of an `Ok`. For an `Err`, adds the diagnostic and returns `None`.

@@ -27,7 +27,7 @@ pub struct File {
     /// HTTP APIs for API tools, by name.
     pub apis: BTreeMap<Text, Api>,
     /// Tools, by the name that the model sees.
-    pub tools: BTreeMap<Text, Tool>,
+    pub tools: BTreeMap<Text, Box<Tool>>,
     /// Prompts that a user can pick, by name.
     pub prompts: BTreeMap<Text, Prompt>,
     /// Named subsets of tools and prompts, each served at /mcp/NAME.

@@ -31,7 +31,7 @@ pub use check::{PORTABLE_NAME, host, key_name, origin, scope};
 pub use check::{folder, from_text};
 pub use declarations::{
     ColumnType, DateOrder, DecimalMark, Example, Explore, HeaderRow, Json, Paging, Param,
-    ParamType, Prompt, Returns, Short, Tool, in_file_order,
+    ParamType, Params, Prompt, Returns, Short, Tool, in_file_order,
 };
 pub use diagnostic::{Diagnostic, Error, Report, Severity};
 

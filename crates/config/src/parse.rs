@@ -13,6 +13,10 @@ use super::file::File;
 
 /// Parses the file. Also returns the names of removed entries, which others may still refer to.
 pub fn file(text: &str, report: &mut Report) -> (File, Vec<String>) {
+    // Repairs need a copy of the parsed file, which a valid one can do without.
+    if let Ok(file) = toml::from_str(text) {
+        return (file, Vec::new());
+    }
     let root = report.record(DeTable::parse(text).map_err(|error| syntax_error(&error, 0)));
     root.map(|root| typed(root, report)).unwrap_or_default()
 }

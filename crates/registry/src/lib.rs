@@ -16,7 +16,7 @@ mod spec;
 mod tracer;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 pub use futures_util::future::LocalBoxFuture;
@@ -49,6 +49,7 @@ pub use tracer::{Attributes, NewSpan, Span, SpanKind, Tracer};
 #[derive(Clone, Default)]
 pub struct Registry {
     tools: Vec<Arc<dyn Tool>>,
+    tools_by_name: HashMap<Arc<str>, Arc<dyn Tool>>,
     prompts: Vec<Arc<dyn Prompt>>,
     resources: Vec<Arc<dyn Resources>>,
     indexes: Vec<Arc<dyn Index>>,
@@ -66,7 +67,12 @@ impl Registry {
     pub fn add(&mut self, tool: impl Tool + 'static) {
         let name = &tool.spec().name;
         assert!(self.tool(name).is_none(), "two tools are named `{name}`");
-        self.tools.push(Arc::new(tool));
+        self.push(Arc::new(tool));
+    }
+
+    fn push(&mut self, tool: Arc<dyn Tool>) {
+        self.tools_by_name.insert(tool.spec().name.as_str().into(), tool.clone());
+        self.tools.push(tool);
     }
 
     pub fn add_prompt(&mut self, prompt: impl Prompt + 'static) {
@@ -79,12 +85,14 @@ impl Registry {
 
     /// Keeps only the tools and prompts for which `wanted` returns true.
     pub fn retain(&mut self, wanted: impl Fn(&Spec) -> bool) {
-        self.tools.retain(|tool| wanted(tool.spec()));
+        for tool in self.tools.extract_if(.., |tool| !wanted(tool.spec())) {
+            self.tools_by_name.remove(&*tool.spec().name);
+        }
         self.prompts.retain(|prompt| wanted(prompt.spec()));
     }
 
     pub fn tool(&self, name: &str) -> Option<&dyn Tool> {
-        self.tools().find(|tool| tool.spec().name == name)
+        self.tools_by_name.get(name).map(|tool| &**tool)
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &dyn Tool> + Clone {
@@ -121,7 +129,7 @@ impl Registry {
         if let Some(duplicate) = tool.or(prompt) {
             return Err(duplicate.name.clone());
         }
-        self.tools.extend_from_slice(&other.tools);
+        other.tools.iter().for_each(|tool| self.push(tool.clone()));
         self.prompts.extend_from_slice(&other.prompts);
         self.resources.extend_from_slice(&other.resources);
         Ok(())
@@ -129,9 +137,11 @@ impl Registry {
 
     /// Returns a copy with only the named tools and prompts, and the resources those tools read.
     pub fn subset(&self, names: &[&str]) -> Self {
-        let mut subset = self.clone();
-        subset.retain(|spec| names.contains(&spec.name.as_str()));
-        subset.resources.retain(|resources| names.contains(&resources.family().reader.as_str()));
+        let (mut subset, names) = (self.clone(), HashSet::<_>::from_iter(names.iter().copied()));
+        subset.retain(|spec| names.contains(&*spec.name));
+        subset.resources.retain(|resources| names.contains(&*resources.family().reader));
+        subset.tools.shrink_to_fit();
+        subset.tools_by_name.shrink_to_fit();
         subset
     }
 

@@ -29,8 +29,8 @@ use toolbooth_registry::{
     Answer, Context, HealthCheck, Pending, Registry, Source, SourceKind, Spec, ToolError,
 };
 use toolbooth_toolkit::declared::{self, Answers, Rows};
-use toolbooth_util::ReloadCache;
 use toolbooth_util::text::quoted;
+use toolbooth_util::{ReloadCache, parallel};
 
 use confirmations::ConfirmationTable;
 use dialect::Dialect;
@@ -38,6 +38,7 @@ use explore::catalog::{self, Part};
 pub use explore::survey::{Survey, SurveyedTable, survey};
 use explore::{Explored, Query};
 use read::{Read, ReadTool};
+use remote::Pool;
 use shape::WriteShape;
 use statement::Statement;
 use write::{Write, WriteTool};
@@ -50,6 +51,9 @@ pub mod internals {
     pub use crate::tokens::{Kind, tokens};
 }
 
+/// The fewest tools whose SQL is worth a thread to read.
+const TOOLS_FOR_A_THREAD: usize = 200;
+
 /// A database backend. It can outlive its config, so it must store no positions in that config.
 trait Database: HealthCheck + 'static {
     fn dialect(&self) -> Dialect;
@@ -59,6 +63,11 @@ trait Database: HealthCheck + 'static {
 
     /// Checks with the database that the statement only reads, and returns its column names.
     fn describe(&self, statement: &Statement) -> Described;
+
+    /// Describes many statements, in order.
+    fn describe_each(&self, statements: &[&Statement]) -> Vec<Described> {
+        statements.iter().map(|statement| self.describe(statement)).collect()
+    }
 
     /// Resolves once the data that a statement reads has been loaded.
     fn ready<'a>(&'a self, _: &'a Statement) -> LocalBoxFuture<'a, ()> {
@@ -143,8 +152,7 @@ pub fn register(
             .collect()
     });
     for ((declared, database), diagnostics) in databases.iter().zip(diagnostics) {
-        let dialect = database.dialect();
-        let may_describe = diagnostics.is_empty() || dialect.is_embedded();
+        let may_describe = diagnostics.is_empty() || database.dialect().is_embedded();
         diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
         if let Some(name) = confirmations.filter(|name| **name == declared.name) {
             let writable = report.record(writable(database.clone(), name));
@@ -163,19 +171,40 @@ pub fn register(
         registry
             .add_source(Source { attributes: vec![("db.system.name", system.into())], ..source });
         explore::register(registry, (config, declared), database.clone(), may_describe, report);
-        for (name, tool) in tools_of(declared) {
-            let Some(plan) = Plan::new(name, tool, dialect, report) else { continue };
-            if tool.writes {
-                let made = WriteTool::new(plan, tool, database.clone(), report);
-                if let Some(tool) = made.filter(|tool| !may_describe || tool.verify(report)) {
-                    declared::add_tool(registry, name, tool, report);
-                }
-            } else {
-                declared::require_use(&tool.params, |name| plan.uses(name), report);
-                let tool = ReadTool { plan, database: database.clone() };
-                if !may_describe || tool.verify(report) {
-                    declared::add_tool(registry, name, tool, report);
-                }
+        let tools: Vec<_> = tools_of(declared).collect();
+        add_tools(registry, &tools, database, may_describe, report);
+    }
+}
+
+/// Adds the tools of one database. With `may_describe`, the database checks each statement first.
+fn add_tools(
+    registry: &mut Registry,
+    tools: &[&(Text, Tool)],
+    database: &Arc<dyn Database>,
+    may_describe: bool,
+    report: &mut Report,
+) {
+    let planned = parallel::map(tools, TOOLS_FOR_A_THREAD, |(name, tool)| {
+        let mut own = Report::default();
+        (name, tool, Plan::new(name, tool, database.dialect(), &mut own), own)
+    });
+    let reads = planned.iter().filter(|(_, tool, ..)| may_describe && !tool.writes);
+    let statements: Vec<_> =
+        reads.flat_map(|(.., plan, _)| plan).flat_map(Plan::statements).collect();
+    let mut descriptions = database.describe_each(&statements).into_iter();
+    for (name, tool, plan, own) in planned {
+        report.merge(own);
+        let Some(plan) = plan else { continue };
+        if tool.writes {
+            let made = WriteTool::new(plan, tool, database.clone(), report);
+            if let Some(tool) = made.filter(|tool| !may_describe || tool.verify(report)) {
+                declared::add_tool(registry, name, tool, report);
+            }
+        } else {
+            declared::require_use(&tool.params, |name| plan.uses(name), report);
+            let tool = ReadTool { plan, database: database.clone() };
+            if !may_describe || tool.verify(&mut descriptions, report) {
+                declared::add_tool(registry, name, tool, report);
             }
         }
     }
@@ -203,10 +232,11 @@ fn database(
         }
         Store::Postgres { url, base } => cache
             .get_or_create((name, url.0.get_ref(), base), || {
-                postgres::Postgres::new(name, url, base)
+                Pool::<postgres::Session>::at(name, url, base)
             })?,
-        Store::MySql { url, base } => cache
-            .get_or_create((name, url.0.get_ref(), base), || mysql::MySql::new(name, url, base))?,
+        Store::MySql { url, base } => cache.get_or_create((name, url.0.get_ref(), base), || {
+            Pool::<mysql::Session>::at(name, url, base)
+        })?,
     })
 }
 
@@ -228,8 +258,12 @@ impl Plan {
         Some(Self { spec, answers, lookup, statement: statement?? })
     }
 
+    fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.lookup.iter().chain([&self.statement]).map(Arc::as_ref)
+    }
+
     fn uses(&self, name: &str) -> bool {
-        self.lookup.iter().chain([&self.statement]).any(|sql| sql.uses(name))
+        self.statements().any(|sql| sql.uses(name))
     }
 
     /// Turns the database's description of a statement into column names or a diagnostic. Returns

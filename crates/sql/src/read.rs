@@ -7,7 +7,7 @@ use toolbooth_config::Report;
 use toolbooth_registry::{Answer, Arguments, Context, Spec, Tool};
 use toolbooth_toolkit::declared::Rows;
 
-use super::{Database, DescribeError, Plan, Statement};
+use super::{Database, DescribeError, Described, Plan, Statement};
 
 pub struct ReadTool {
     pub(super) plan: Plan,
@@ -32,16 +32,20 @@ impl Read {
 }
 
 impl ReadTool {
-    pub fn verify(&self, report: &mut Report) -> bool {
-        let Self { plan, database } = self;
-        let mut is_valid = |sql: &Statement, needs_names| {
-            let described = database.describe(sql);
+    /// `descriptions` continues with one for each of the plan's statements.
+    pub fn verify(
+        &self,
+        descriptions: &mut impl Iterator<Item = Described>,
+        report: &mut Report,
+    ) -> bool {
+        let mut is_valid = true;
+        for (sql, described) in self.plan.statements().zip(descriptions) {
             // The data may yet be mended, so its tool stays and gives the cause when it is called.
             let may_recover = matches!(described, Err(DescribeError::Data(_)));
-            report.record(plan.columns(sql, described, needs_names)).is_some() || may_recover
-        };
-        plan.lookup.as_ref().is_none_or(|sql| is_valid(sql, false))
-            & is_valid(&plan.statement, true)
+            let columns = self.plan.columns(sql, described, sql.id == self.plan.statement.id);
+            is_valid &= report.record(columns).is_some() || may_recover;
+        }
+        is_valid
     }
 }
 
@@ -69,7 +73,7 @@ impl Tool for ReadTool {
 
     fn ready(&self) -> LocalBoxFuture<'_, ()> {
         Box::pin(async {
-            for statement in self.plan.lookup.iter().chain([&self.plan.statement]) {
+            for statement in self.plan.statements() {
                 self.database.ready(statement).await;
             }
         })

@@ -105,8 +105,8 @@ impl Statement {
             placeholders.push((token.span.clone(), dialect.placeholder(number)));
         }
         let sql = spliced(&text[..tokens.last()?.span.end], placeholders);
-        let strict_sql =
-            dialect.has_double_quoted_strings().then(|| with_backticks(&sql)).flatten();
+        let may_misread = dialect.has_double_quoted_strings() && sql.contains('"');
+        let strict_sql = may_misread.then(|| with_backticks(&sql)).flatten();
         is_valid.then(|| Self { slots, strict_sql, ..Self::without_parameters(source, sql) })
     }
 

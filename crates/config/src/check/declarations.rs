@@ -131,7 +131,7 @@ impl Checker {
     ) -> Option<(Text, Tool)> {
         let name = self.public_name(name);
         let for_sql = [tool.sql.as_ref().map(Spanned::span)];
-        let is_for_api = |param: &&crate::Param| {
+        let is_for_api = |param: &crate::Param| {
             [ParamType::Object, ParamType::Json].contains(&param.kind)
                 || param.join.is_some()
                 || !param.properties.is_empty()

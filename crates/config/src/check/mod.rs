@@ -51,7 +51,9 @@ fn from_bytes(path: &Path, bytes: &[u8]) -> Config {
     let text = checker.report.add_file(path, bytes).map(|(_, text)| text).unwrap_or_default();
     let (mut file, mut dropped) = parse::file(&text, &mut checker.report);
     checker.include(path, &mut file, &mut dropped);
-    checker.config(file, &dropped)
+    let mut config = checker.config(file, &dropped);
+    config.report.grants = (config.keys.clone(), config.oauth.clone().map(Spanned::into_inner));
+    config
 }
 
 struct Checker {
@@ -75,7 +77,7 @@ impl Checker {
         Config {
             declared: declared.chain(dropped()).map(str::to_owned).collect(),
             tools: self
-                .entries(file.tools, |this, name, tool| this.tool(name, tool, &databases, &apis)),
+                .entries(file.tools, |this, name, tool| this.tool(name, *tool, &databases, &apis)),
             prompts: self.entries(file.prompts, |this, name, prompt| {
                 this.scopes(&prompt.scopes);
                 Some((this.public_name(name)?, prompt))

@@ -10,6 +10,7 @@ use toolbooth_toolkit::names::is_secret;
 use super::catalog::{self, Column, KeyColumn, KeyKind, Part, Table};
 use super::exposure::Exposure;
 use super::{outside_a_call, unfit_role};
+use crate::remote::Pool;
 use crate::schema::{self, TableSchema, ValueType};
 use crate::{Database, mysql, postgres, sqlite};
 
@@ -34,11 +35,11 @@ pub struct SurveyedTable {
 pub fn survey(name: &str, store: &Store) -> Result<Survey, String> {
     let database: Arc<dyn Database> = match store {
         Store::Sqlite { file, .. } => Arc::new(sqlite::File::new(name, file, false)),
-        Store::Postgres { url, base } => {
-            Arc::new(postgres::Postgres::new(name, url, base).map_err(|it| it.into_message())?)
-        }
+        Store::Postgres { url, base } => Arc::new(
+            Pool::<postgres::Session>::at(name, url, base).map_err(|it| it.into_message())?,
+        ),
         Store::MySql { url, base } => {
-            Arc::new(mysql::MySql::new(name, url, base).map_err(|it| it.into_message())?)
+            Arc::new(Pool::<mysql::Session>::at(name, url, base).map_err(|it| it.into_message())?)
         }
         Store::Tables(_) => return Ok(Survey::default()),
     };

@@ -1,5 +1,7 @@
 //! Runs a caller's query in a read-only transaction, and never with the right to use files.
 
+use std::pin::pin;
+
 use super::bind::Bound;
 use super::error::Fault;
 use super::read::gather;
@@ -17,7 +19,7 @@ const MAX_GRANTS: usize = 100_000;
 
 impl Work<Session, Explored> for Query {
     async fn run(&self, session: &mut Session) -> Result<Explored, MySqlError> {
-        match session.watch().over(fetch(session, self)).await {
+        match session.watch().over(pin!(fetch(session, self))).await {
             Err(error)
                 if error.is_conflict() || error.is_lock_timeout() || error.is_interruption() =>
             {

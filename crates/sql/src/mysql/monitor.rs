@@ -3,7 +3,7 @@
 //! MySQL goes on with a statement whose client has left, has no time limit for a write, and cannot
 //! wait less than a second for a lock.
 
-use std::pin::pin;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -47,9 +47,9 @@ impl Watch {
     /// Runs `work`, and stops it at the deadline or once it has waited too long for a table's lock.
     pub async fn over<T>(
         self,
-        work: impl Future<Output = Result<T, MySqlError>>,
+        mut work: Pin<&mut impl Future<Output = Result<T, MySqlError>>>,
     ) -> Result<T, MySqlError> {
-        let (mut work, deadline) = (pin!(work), Instant::now() + self.timeouts.statement);
+        let deadline = Instant::now() + self.timeouts.statement;
         let cause = tokio::select! {
             biased;
             () = sleep_until(deadline) => ToolError::overran().into(),

@@ -1,5 +1,7 @@
 //! Read queries, and the rows that any statement returns.
 
+use std::pin::pin;
+
 use mysql_async::prelude::Queryable;
 use mysql_async::{Column, Row, Value as Sql};
 use serde_json::{Map, Value};
@@ -40,7 +42,7 @@ impl Work<Session, Option<Rows>> for Read {
             }
             fetch(session, self).await.map(Some)
         };
-        watch.over(work).await
+        watch.over(pin!(work)).await
     }
 }
 

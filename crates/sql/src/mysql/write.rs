@@ -1,6 +1,7 @@
 //! The transaction of a write.
 
 use std::ops::ControlFlow;
+use std::pin::pin;
 use std::time::Duration;
 
 use mysql_async::Value as Sql;
@@ -37,7 +38,7 @@ impl Work<Session, Uncommitted> for Write {
     const SHORTEST_LOCK_WAIT: Duration = Duration::from_secs(1);
 
     async fn run(&self, session: &mut Session) -> Result<Uncommitted, MySqlError> {
-        let result = session.watch().over(steps(session, self)).await;
+        let result = session.watch().over(pin!(steps(session, self))).await;
         let result = result.map(|output| {
             let should_commit = self.should_commit(&output);
             (output, should_commit)

@@ -1,6 +1,7 @@
 //! Asks the server for a statement's column names and types, without running the statement.
 
 use std::error::Error;
+use std::pin::pin;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tokio_postgres::error::SqlState;
@@ -11,8 +12,8 @@ use toolbooth_toolkit::declared::CellType;
 use super::literal::{Parameters, bind, parameters};
 use super::read::{column_names, parsed};
 use super::{PostgresError, Session};
-use crate::remote::Work;
-use crate::{Statement, WriteShape, cell_type, identifier};
+use crate::remote::{Describe, Work};
+use crate::{Statement, cell_type, identifier};
 
 /// The errors that the server returns when it cannot infer the type of a string argument.
 const INFERENCE_FAILURES: [SqlState; 4] = [
@@ -24,20 +25,13 @@ const INFERENCE_FAILURES: [SqlState; 4] = [
 /// The prefix that makes the server plan a statement and check its privileges without running it.
 pub const EXPLAIN: &str = "explain (verbose, format json) ";
 
-/// The operation that finds the names of a statement's result columns.
-pub struct Describe<'a> {
-    pub statement: &'a Statement,
-    /// The shape of the write, or `None` for a query.
-    pub shape: Option<&'a WriteShape>,
-}
-
 impl Work<Session, Vec<String>> for Describe<'_> {
     async fn run(&self, session: &mut Session) -> Result<Vec<String>, PostgresError> {
         let session = &*session;
         let Self { statement, shape } = *self;
         learn_types(session, statement).await?;
         let first_cell = async |sql: String| {
-            let rows = session.read_only(session.query(&sql, nulls(statement))).await?;
+            let rows = session.read_only(pin!(session.query(&sql, nulls(statement)))).await?;
             let bytes = rows.first().map(|row| row.try_get::<_, RawText>(0)).transpose()?;
             Ok::<_, PostgresError>(bytes.map(|RawText(text)| text).unwrap_or_default())
         };
@@ -78,7 +72,7 @@ impl Work<Session, Vec<String>> for Describe<'_> {
 pub async fn learn_types(session: &Session, statement: &Statement) -> Result<bool, PostgresError> {
     let sql = format!("{EXPLAIN}{}", statement.sql);
     let inferred = bind(statement, &Arguments::default(), true);
-    let needs_text = match session.read_only(session.query(&sql, inferred)).await {
+    let needs_text = match session.read_only(pin!(session.query(&sql, inferred))).await {
         Err(error) if !matches!(error, PostgresError::Database(_)) || error.is_lock_timeout() => {
             return Err(error);
         }

@@ -19,14 +19,14 @@ impl Work<Session, Option<Rows>> for Read {
         let session = &*session;
         let attempt = async || {
             if !self.wants_types {
-                return session.read_only(fetch(session, self)).await;
+                return session.read_only(pin!(fetch(session, self))).await;
             }
             session.begin(READING).await?;
             let found = fetch(session, self).await;
             session.roll_back().await.and(found)
         };
         match attempt().await {
-            Err(error) if error.is_rejection() && learn_types(session, self).await? => {
+            Err(error) if error.is_rejection() && Box::pin(learn_types(session, self)).await? => {
                 attempt().await
             }
             result => result,
@@ -64,7 +64,8 @@ pub async fn fetch(session: &Session, read: &Read) -> Result<Option<Rows>, Postg
     };
     let gathered = gather(session, &sql, bound, &mut rows).await?;
     if read.wants_types && !gathered.columns.is_empty() {
-        rows.types = describe::cell_types(session, &read.statement, &gathered.columns).await?;
+        rows.types =
+            Box::pin(describe::cell_types(session, &read.statement, &gathered.columns)).await?;
     }
     Ok((read.lookup.is_none() || gathered.has_rows).then_some(rows))
 }

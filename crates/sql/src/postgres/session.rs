@@ -5,7 +5,7 @@
 //! kept on the server. Every result column has a built-in type, since the driver would look up any
 //! other with a named statement.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
@@ -67,7 +67,11 @@ impl Session {
     /// Runs the commands that begin a transaction. The connection counts as lost if its server is
     /// no longer of the kind that the URL asks for, as after a switchover.
     pub async fn start(&self, commands: &str) -> Result<(), PostgresError> {
-        let commands = format!("show transaction_read_only; {commands}");
+        let check = match self.target {
+            TargetSessionAttrs::Any => "",
+            _ => "show transaction_read_only; ",
+        };
+        let commands = [check, commands].concat();
         let run = async {
             let mut replies = pin!(self.client.simple_query_raw(&commands).await?);
             while let Some(reply) = replies.try_next().await? {
@@ -82,7 +86,7 @@ impl Session {
             }
             Ok(())
         };
-        timeout(self.timeouts.first_reply, run).await.unwrap_or(Err(PostgresError::Silent))
+        timeout(self.timeouts.first_reply, pin!(run)).await.unwrap_or(Err(PostgresError::Silent))
     }
 
     /// Returns the commands that apply the timeouts to the open transaction.
@@ -110,7 +114,7 @@ impl Session {
     /// `rollback` are all sent before any answer is awaited.
     pub async fn read_only<T>(
         &self,
-        statement: impl Future<Output = Result<T, PostgresError>>,
+        statement: Pin<&mut impl Future<Output = Result<T, PostgresError>>>,
     ) -> Result<T, PostgresError> {
         let outcome = async { Ok(statement.await) };
         let ((), result, ()) =

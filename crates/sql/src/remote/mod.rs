@@ -1,17 +1,17 @@
 //! What the backends of database servers share: a runtime, a pool of connections, and TLS settings.
 
+mod database;
 mod failure;
 mod pool;
 pub mod tls;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Handle};
-use toolbooth_config::{Diagnostic, Text};
-use toolbooth_registry::{Context, Health, Pending, ToolError};
 
-use crate::outage;
+use crate::{Statement, WriteShape};
+pub use database::Backend;
 pub use failure::{Failure, ServerError, bad_value, locked, raised};
 pub use pool::{BRIEF_LOCK_WAIT, Pool};
 
@@ -21,7 +21,7 @@ pub const MALFORMED_URL: &str =
 
 /// The runtime that drives all connections. It has its own thread, so that any worker can use a
 /// connection, and so that an abandoned call still ends its transaction.
-pub static RUNTIME: LazyLock<Handle> = LazyLock::new(|| {
+static RUNTIME: LazyLock<Handle> = LazyLock::new(|| {
     let runtime =
         Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let handle = runtime.handle().clone();
@@ -94,43 +94,9 @@ pub struct Script {
     pub commits: bool,
 }
 
-impl<C: Connection> Pool<C> {
-    /// Starts `work` for a call. It goes on even if the returned future is dropped.
-    pub fn start<T: Send + Sync + 'static>(
-        self: &Arc<Self>,
-        work: impl Work<C, T> + Send + Sync + 'static,
-        cx: &Context,
-        if_panicked: fn() -> ToolError,
-    ) -> Pending<'static, T> {
-        let (pool, cx) = (self.clone(), cx.clone());
-        let task = RUNTIME.spawn(async move {
-            pool.run(&work, &cx).await.map_err(|error| error.into_tool_error(&pool.name))
-        });
-        Box::pin(async move { task.await.map_err(|_| if_panicked())? })
-    }
-
-    pub fn health(self: &Arc<Self>, cx: &Context) -> Pending<'static, Health>
-    where
-        Ping: Work<C, ()>,
-    {
-        let pinged = self.start(Ping, cx, ToolError::panicked);
-        Box::pin(async { pinged.await.map(|()| Health::Reached) })
-    }
-
-    /// Connects while a config is checked. Returns a diagnostic at `name` if that fails.
-    pub fn reach(&self, name: &Text) -> Vec<Diagnostic>
-    where
-        Ping: Work<C, ()>,
-    {
-        match RUNTIME.block_on(self.run_for_config(&Ping)) {
-            Ok(()) => Vec::new(),
-            Err(Failure::Unreachable(cause)) => vec![outage(name, &cause)],
-            Err(_) => vec![outage(name, "it does not answer")],
-        }
-    }
-}
-
-/// The error of a write that panicked, which may have committed.
-pub fn write_panicked() -> ToolError {
-    ToolError::uncertain("The tool failed unexpectedly")
+/// The operation that finds the names of a statement's result columns, without running it.
+pub struct Describe<'a> {
+    pub statement: &'a Statement,
+    /// The shape of the write, or `None` for a query.
+    pub shape: Option<&'a WriteShape>,
 }

@@ -1,15 +1,15 @@
 //! The connection pool: its limits, its waits for locks, and its retries after a failure.
 
-use std::convert::Infallible;
-use std::pin::pin;
-use std::sync::Mutex;
+use std::collections::HashMap;
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use toolbooth_registry::{Context, ToolError};
-use toolbooth_util::{ReloadCache, lock};
+use toolbooth_util::lock;
 
 use super::{CONNECT_TIME, Connection, Failure, Outcome, Timeouts, Work};
 
@@ -40,8 +40,8 @@ pub struct Pool<C: Connection> {
     permits_per_waiter: AtomicU32,
     /// Spaces out the retries of the other blocked calls, so that they share about one connection.
     lock_tries: Semaphore,
-    /// A semaphore for each caller that has a call in progress, which enforces [`EACH_CALLER`].
-    shares: Mutex<ReloadCache>,
+    /// A semaphore for each recent caller, which enforces [`EACH_CALLER`].
+    shares: Mutex<HashMap<String, Arc<Semaphore>>>,
 }
 
 impl<C: Connection> Pool<C> {
@@ -112,16 +112,16 @@ impl<C: Connection> Pool<C> {
         let for_config = || Instant::now() + C::connect_time(&self.address) + GRACE;
         let deadline = cx.map_or_else(for_config, Context::deadline);
         let time_left = || deadline.saturating_duration_since(Instant::now());
-        let new_share = || Ok::<_, Infallible>(Semaphore::new(EACH_CALLER));
-        let Ok(share) = lock(&self.shares).get_or_create(cx.map(|cx| &cx.caller().id), new_share);
+        let share = self.share_of(cx.map_or("", |cx| &cx.caller().id));
         let permits = async { (share.acquire().await, self.connections.acquire().await) };
-        let _permits = wait(cx, time_left(), permits).await?;
+        let _permits = wait(cx, time_left(), pin!(permits)).await?;
         loop {
             let idle = lock(&self.idle).pop();
             let is_new = idle.is_none();
             let mut session = match idle {
                 Some(session) => session,
-                None => (wait(cx, time_left() + GRACE, self.connect(deadline)).await?)
+                None => (wait(cx, time_left() + GRACE, Box::pin(self.connect(deadline)).as_mut())
+                    .await?)
                     .map_err(Failure::Unreachable)?,
             };
             // Behind a pooler, `begin` waits for a server connection, so a new session may wait.
@@ -129,7 +129,8 @@ impl<C: Connection> Pool<C> {
                 if is_new { Duration::MAX } else { FIRST_REPLY_TIME.min(time_left() / 3) };
             let lock_wait = lock_wait.min(time_left().saturating_sub(LOCK_MARGIN));
             session.set_timeouts(Timeouts { statement: time_left(), lock: lock_wait, first_reply });
-            let result = match wait(cx, time_left() + GRACE, work.run(&mut session)).await {
+            let ran = wait(cx, time_left() + GRACE, pin!(work.run(&mut session))).await;
+            let result = match ran {
                 Ok(Ok(value)) => match work.commit(&value) {
                     Some(commands) => {
                         commit(&mut session, commands, time_left()).await.map(|()| value)
@@ -164,6 +165,15 @@ impl<C: Connection> Pool<C> {
         }
     }
 
+    fn share_of(&self, caller: &str) -> Arc<Semaphore> {
+        let mut shares = lock(&self.shares);
+        if let Some(share) = shares.get(caller) {
+            return share.clone();
+        }
+        shares.retain(|_, share| Arc::strong_count(share) > 1);
+        shares.entry(caller.into()).or_insert(Semaphore::new(EACH_CALLER).into()).clone()
+    }
+
     async fn connect(&self, deadline: Instant) -> Result<C, String> {
         let session = C::open(&self.address, deadline).await?;
         self.permits_per_waiter.store(if session.is_direct() { 1 } else { LOCK_WAITERS }, Relaxed);
@@ -184,10 +194,11 @@ async fn commit<C: Connection>(session: &mut C, commands: &str, time: Duration) 
     }
 }
 
+/// Takes `work` by reference, since each future that owned it would hold another copy.
 async fn wait<T>(
     cx: Option<&Context>,
     time: Duration,
-    work: impl Future<Output = T>,
+    work: Pin<&mut impl Future<Output = T>>,
 ) -> Result<T, ToolError> {
     let cancelled = futures_util::future::OptionFuture::from(cx.map(Context::cancelled));
     tokio::select! {

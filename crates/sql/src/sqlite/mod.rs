@@ -24,6 +24,7 @@ use toolbooth_config::{self as config, Diagnostic, Store};
 use toolbooth_registry::{Answer, Context, Health, HealthCheck, Pending, ToolError};
 use toolbooth_toolkit::declared::Rows;
 use toolbooth_toolkit::folder;
+use toolbooth_util::parallel;
 use toolbooth_util::text::io_error_message;
 
 use super::dialect::Dialect;
@@ -45,6 +46,8 @@ pub use schedule::{QueryTiming, RunOn};
 /// The number of attempts to use a file that is being replaced, and the pause between them.
 const TRIES: usize = 20;
 const PAUSE: Duration = Duration::from_millis(25);
+/// How many statements are checked under one lock of the file, which holds up its writers.
+const DESCRIBED_AT_ONCE: usize = 200;
 
 pub struct File {
     name: String,
@@ -126,6 +129,22 @@ impl Database for File {
     fn describe(&self, statement: &Statement) -> Described {
         let described = self.reading(None, |connection| readers::describe(connection, statement));
         described.map_err(describe_failure)?.ok_or(DescribeError::Writes)
+    }
+
+    fn describe_each(&self, statements: &[&Statement]) -> Vec<Described> {
+        let describe = |statements: &&[&Statement]| {
+            let together = self.reading(None, |connection| {
+                statements.iter().map(|it| readers::describe(connection, it)).collect()
+            });
+            match together {
+                Ok::<Vec<_>, _>(all) => {
+                    all.into_iter().map(|it| it.ok_or(DescribeError::Writes)).collect()
+                }
+                Err(_) => statements.iter().map(|it| self.describe(it)).collect::<Vec<_>>(),
+            }
+        };
+        let groups: Vec<_> = statements.chunks(DESCRIBED_AT_ONCE).collect();
+        parallel::map(&groups, 1, describe).into_iter().flatten().collect()
     }
 
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {

@@ -46,6 +46,7 @@ pub enum Failure {
     /// The file is being replaced. Nothing was changed, and a retry may succeed.
     Changing,
     /// The side file with this suffix may belong to another database.
+    #[cfg_attr(not(unix), allow(dead_code))]
     Mismatch(&'static str),
 }
 

@@ -8,8 +8,6 @@ mod rules;
 mod template;
 mod variables;
 
-use std::collections::BTreeMap;
-
 use regex_lite::Regex;
 use toolbooth_config::{self as config, Diagnostic, ParamType, Report, Short, Text, in_file_order};
 use toolbooth_registry::{Kind, Param, Registry, Spec, Tool, Writes};
@@ -49,7 +47,7 @@ pub fn tool_spec(name: &Text, tool: &config::Tool, report: &mut Report) -> Spec 
 pub fn spec(
     name: &Text,
     description: &str,
-    params: &BTreeMap<Text, config::Param>,
+    params: &config::Params,
     scopes: &[Text],
     report: &mut Report,
 ) -> Spec {
@@ -80,11 +78,7 @@ pub fn add_tool(
 }
 
 /// Reports each unused parameter, since callers would take it for a filter that has an effect.
-pub fn require_use(
-    params: &BTreeMap<Text, config::Param>,
-    is_used: impl Fn(&str) -> bool,
-    report: &mut Report,
-) {
+pub fn require_use(params: &config::Params, is_used: impl Fn(&str) -> bool, report: &mut Report) {
     for name in params.keys().filter(|name| !is_used(name.get_ref())) {
         let message = format!("the parameter `{name}` is never used");
         report.add(Diagnostic::at(name, message).help("use it, or remove it"));
@@ -137,7 +131,7 @@ fn members(owner: &Text, declared: &config::Param, kind: &Kind, report: &mut Rep
         }
         param(&name, declared, report)
     };
-    in_file_order(declared.properties.iter().map(|(name, it)| (name.clone(), it)))
+    in_file_order(declared.properties.iter().map(|(name, it)| (name.clone(), &**it)))
         .into_iter()
         .map(member)
         .collect()
