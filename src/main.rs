@@ -10,8 +10,13 @@ fn main() -> std::process::ExitCode {
 fn restart_with_mmap_threshold() {
     use std::env;
     use std::os::unix::process::CommandExt;
-    // glibc removes its own variable if the program has privileges, so another marks the restart.
-    let variables = [("MALLOC_MMAP_THRESHOLD_", "1048576"), ("_TOOLBOOTH_RESTARTED", "1")];
+    let variables = [
+        ("MALLOC_MMAP_THRESHOLD_", "1048576"),
+        // Without this, glibc would give back and ask again for the memory of each large answer.
+        ("MALLOC_TRIM_THRESHOLD_", "1048576"),
+        // glibc removes its own variables if the program has privileges, so this marks the restart.
+        ("_TOOLBOOTH_RESTARTED", "1"),
+    ];
     let mut arguments = env::args_os();
     if variables.iter().all(|(name, _)| env::var_os(name).is_none())
         && let (Ok(program), Some(name)) = (env::current_exe(), arguments.next())

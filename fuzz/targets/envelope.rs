@@ -57,7 +57,7 @@ fn answer(message: Message, text: &str, expected: Option<&Value>) -> Vec<u8> {
             (id, rpc::success(id, &request.method))
         }
         Message::Response(id, _) => {
-            (id, rpc::success_with(id, &json!({}), &[r#""a":1"#, r#""b":2"#]))
+            (id, rpc::success_with(id, &json!({}), [("a", "1"), ("b", "2")]))
         }
         Message::Invalid(id, error) => (id, rpc::failure(id, &error)),
     };

@@ -229,7 +229,7 @@ async fn call_as(
     let peer = Peer::new(Identity::of_process(caller), None);
     let trace = Trace { client: Some("toolbooth call".into()), ..Trace::default() };
     let scope = dispatcher.authorize(&peer).map_err(CallError::Refused)?;
-    scope.call(tool, input, options, &trace).await
+    Ok(scope.call(tool, input, options, &trace).await?.output)
 }
 
 /// Shows the progress of the initial indexing and loading, if standard error is a terminal.

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use toolbooth_util::text::clipped;
 
+use super::audit_output::AuditFile;
 use super::{Audit, Trace, stderr};
 use crate::registry::{Caller, json_len};
 
@@ -41,6 +42,8 @@ pub struct Entry<'a> {
     started: Instant,
     #[serde(skip)]
     is_announced: bool,
+    #[serde(skip)]
+    is_queued: bool,
     audit_format: u32,
     time: String,
     request_id: &'a str,
@@ -69,6 +72,9 @@ pub struct Entry<'a> {
     duration_ms: f64,
 }
 
+/// A line that waits in the queue of the audit file. It is written at the latest when dropped.
+pub struct QueuedLine(Arc<Audit>);
+
 impl<'a> Entry<'a> {
     pub fn new(
         audit: &'a Arc<Audit>,
@@ -81,6 +87,7 @@ impl<'a> Entry<'a> {
             audit,
             started: Instant::now(),
             is_announced: false,
+            is_queued: false,
             audit_format: FORMAT,
             time: String::new(),
             request_id: &trace.request_id,
@@ -128,6 +135,14 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
+    /// Ends the entry. Its line is only queued if it goes to a file and does not end a write.
+    pub fn queue(mut self) -> Option<QueuedLine> {
+        let file = self.audit.as_file().filter(|_| !self.is_announced)?;
+        file.queue(&self.line(self.outcome));
+        self.is_queued = true;
+        Some(QueuedLine(self.audit.clone()))
+    }
+
     fn line(&mut self, outcome: &'static str) -> Vec<u8> {
         let last = std::mem::replace(&mut self.outcome, outcome);
         self.time = Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true);
@@ -142,11 +157,20 @@ impl<'a> Entry<'a> {
 
 impl Drop for Entry<'_> {
     fn drop(&mut self) {
+        if self.is_queued {
+            return;
+        }
         let line = self.line(self.outcome);
         // Never drop the line that says how a write ended. Few of these can queue up, since no
         // write starts while the reader is stalled.
         let most_bytes = if self.is_announced { usize::MAX } else { stderr::AUDIT_BYTES };
         self.audit.append(&line, most_bytes);
+    }
+}
+
+impl Drop for QueuedLine {
+    fn drop(&mut self) {
+        self.0.as_file().into_iter().for_each(AuditFile::write_queued);
     }
 }
 

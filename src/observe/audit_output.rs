@@ -16,12 +16,24 @@ use super::stderr;
 
 pub enum Audit {
     Log,
-    File(PathBuf, Mutex<Option<Opened>>),
+    File(AuditFile),
     /// A named pipe or a device.
     Stream(LineQueue),
 }
 
-pub struct Opened {
+pub struct AuditFile {
+    path: PathBuf,
+    /// It stays locked during a write, so a line that has left the queue has been written.
+    state: Mutex<FileState>,
+}
+
+struct FileState {
+    opened: Option<Opened>,
+    /// The lines of calls that have ended, and are not answered yet.
+    queued: Vec<u8>,
+}
+
+struct Opened {
     file: Arc<File>,
     node: Node,
 }
@@ -29,16 +41,17 @@ pub struct Opened {
 impl Audit {
     pub fn open(path: &Path) -> io::Result<Self> {
         if !Self::is_stream(path) {
-            return Ok(Self::File(path.to_owned(), Mutex::new(Some(Opened::at(path)?))));
+            let state = FileState { opened: Some(Opened::at(path)?), queued: Vec::new() }.into();
+            return Ok(Self::File(AuditFile { path: path.to_owned(), state }));
         }
         // Opening a named pipe waits for its reader, so that too is left to the queue's thread.
         let (path, mut opened) = (path.to_owned(), None);
-        Ok(Self::Stream(LineQueue::start(move |line| {
+        Ok(Self::Stream(LineQueue::start(move |lines| {
             let open = || OpenOptions::new().append(true).open(&path);
             let stream = opened.take().map_or_else(open, Ok);
             let written = stream
-                .and_then(|mut stream| stream.write_all(line).map(|()| opened = Some(stream)));
-            written.inspect_err(|error| divert(line, error, stderr::AUDIT_BYTES))
+                .and_then(|mut stream| stream.write_all(lines).map(|()| opened = Some(stream)));
+            written.inspect_err(|error| divert(lines, error, stderr::AUDIT_BYTES))
         })))
     }
 
@@ -55,11 +68,15 @@ impl Audit {
         }
     }
 
+    pub(super) fn as_file(&self) -> Option<&AuditFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     /// Appends a line without waiting for a reader. It is not queued if `most_bytes` already are.
     pub(super) fn append(&self, line: &[u8], most_bytes: usize) {
         let result = match self {
             Self::Log => return stderr::audit(line, most_bytes),
-            Self::File(path, opened) => append_to_file(path, opened, line).map(drop),
+            Self::File(file) => file.append(line).map(drop),
             Self::Stream(queue) if queue.push(line, most_bytes) => Ok(()),
             Self::Stream(_) => Err(io::Error::other("its reader has fallen behind")),
         };
@@ -70,29 +87,54 @@ impl Audit {
     pub(super) fn append_durably(&self, line: &[u8]) -> io::Result<()> {
         match self {
             Self::Log => stderr::QUEUE.write(line),
-            Self::File(path, opened) => append_to_file(path, opened, line)?.sync_data(),
+            Self::File(file) => file.append(line)?.sync_data(),
             Self::Stream(queue) => queue.write(line),
         }
     }
 }
 
-fn divert(line: &[u8], error: &io::Error, most_bytes: usize) {
-    log::error!("cannot write to the audit file, so its line goes to the log: {error}");
-    stderr::audit(line, most_bytes);
+fn divert(lines: &[u8], error: &io::Error, most_bytes: usize) {
+    for line in lines.split_inclusive(|byte| *byte == b'\n') {
+        log::error!("cannot write to the audit file, so its line goes to the log: {error}");
+        stderr::audit(line, most_bytes);
+    }
 }
 
-/// Returns the file that the line is in.
-fn append_to_file(
-    path: &Path,
-    opened: &Mutex<Option<Opened>>,
-    line: &[u8],
-) -> io::Result<Arc<File>> {
-    let mut opened = lock(opened);
-    // After a rotation, or a failure, the path is opened anew.
-    let is_in_place = |old: &Opened| path.metadata().is_ok_and(|now| node(&now) == old.node);
-    let current = opened.take().filter(is_in_place).map_or_else(|| Opened::at(path), Ok)?;
-    (&*current.file).write_all(line)?;
-    Ok(opened.insert(current).file.clone())
+impl AuditFile {
+    pub(super) fn queue(&self, line: &[u8]) {
+        lock(&self.state).queued.extend_from_slice(line);
+    }
+
+    pub(super) fn write_queued(&self) {
+        lock(&self.state).write_queued(&self.path);
+    }
+
+    /// Writes a line after the queued ones. Returns the file that it is in.
+    fn append(&self, line: &[u8]) -> io::Result<Arc<File>> {
+        let mut state = lock(&self.state);
+        state.write_queued(&self.path);
+        state.write(&self.path, line)
+    }
+}
+
+impl FileState {
+    fn write_queued(&mut self, path: &Path) {
+        let lines = std::mem::take(&mut self.queued);
+        if !lines.is_empty()
+            && let Err(error) = self.write(path, &lines)
+        {
+            divert(&lines, &error, stderr::AUDIT_BYTES);
+        }
+    }
+
+    fn write(&mut self, path: &Path, lines: &[u8]) -> io::Result<Arc<File>> {
+        // After a rotation, or a failure, the path is opened anew.
+        let is_in_place = |old: &Opened| path.metadata().is_ok_and(|now| node(&now) == old.node);
+        let current =
+            self.opened.take().filter(is_in_place).map_or_else(|| Opened::at(path), Ok)?;
+        (&*current.file).write_all(lines)?;
+        Ok(self.opened.insert(current).file.clone())
+    }
 }
 
 impl Opened {

@@ -20,7 +20,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(20);
 /// How long lines may collect while nobody waits for them. Waking the writer for each line would
 /// cost about as much CPU as a small call.
-const BATCH_TIME: Duration = Duration::from_millis(1);
+const BATCH_TIME: Duration = Duration::from_millis(5);
+/// Lines share a write up to this size. A pipe keeps it in one piece, whoever else writes to it.
+const BATCH_BYTES: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
 static SERVERS: AtomicUsize = AtomicUsize::new(0);
 
@@ -48,7 +50,7 @@ pub struct Serving(());
 impl LineQueue {
     /// Starts the writer thread. `write` may block indefinitely.
     pub fn start(mut write: impl FnMut(&[u8]) -> io::Result<()> + Send + 'static) -> Self {
-        let ((lines, queued), state) = (mpsc::channel(), Arc::<State>::default());
+        let ((lines, queued), state) = (mpsc::channel::<Line>(), Arc::<State>::default());
         let shared = state.clone();
         // If there is no thread, `queued` is dropped, and every line is refused.
         let writer = thread::Builder::new().name("lines".into()).spawn(move || {
@@ -58,7 +60,10 @@ impl LineQueue {
                     queued.recv()
                 })
             };
-            while let Ok(Line { bytes, written }) = next() {
+            let mut left_over = None;
+            while let Some(mut batch) = left_over.take().or_else(|| next().ok()) {
+                left_over = batch.gather(&queued);
+                let Line { bytes, written } = batch;
                 *lock(&shared.busy_since) = Some(Instant::now());
                 let result = if bytes.is_empty() { Ok(()) } else { write(&bytes) };
                 *lock(&shared.busy_since) = None;
@@ -116,6 +121,21 @@ impl LineQueue {
 
     fn is_stalled(&self) -> bool {
         lock(&self.state.busy_since).is_some_and(|since| since.elapsed() > STALLED_AFTER)
+    }
+}
+
+impl Line {
+    /// Appends the queued lines that fit, and returns the first that does not. A line whose result
+    /// is awaited is written alone.
+    fn gather(&mut self, queued: &mpsc::Receiver<Self>) -> Option<Self> {
+        while self.written.is_none() {
+            let next = queued.try_recv().ok()?;
+            if next.written.is_some() || self.bytes.len() + next.bytes.len() > BATCH_BYTES {
+                return Some(next);
+            }
+            self.bytes.extend(next.bytes);
+        }
+        None
     }
 }
 

@@ -1,5 +1,6 @@
 //! The log: one line for each record, readable on a terminal and JSON anywhere else.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -8,7 +9,8 @@ use std::time::Duration;
 use chrono::{SecondsFormat, Utc};
 use log::kv::{self, Key, VisitSource};
 use log::{Level, Log, Metadata, Record};
-use serde_json::Value;
+use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
 
 use super::progress::CLEAR_LINE;
 use super::stderr::{self, DROPPED_LOG_LINES, LOG_BYTES, QUEUE};
@@ -27,6 +29,13 @@ struct Logger {
     libraries: RateLimiter,
     /// The number of dropped lines that have already been reported in the log.
     reported: AtomicU64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Field<'a> {
+    Number(f64),
+    Text(Cow<'a, str>),
 }
 
 /// Logs to standard error at `level`, unless `RUST_LOG` says otherwise.
@@ -106,16 +115,19 @@ impl Logger {
     }
 }
 
-fn json(out: &mut dyn Write, record: &Record) -> io::Result<()> {
+fn json(out: &mut Vec<u8>, record: &Record) -> io::Result<()> {
     let time = Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true);
-    let [target, message] =
-        [record.target().to_owned(), record.args().to_string()].map(Value::from);
-    let level = record.level();
-    write!(out, r#"{{"time":"{time}","level":"{level}","target":{target},"message":{message}"#)?;
+    let mut serializer = serde_json::Serializer::new(&mut *out);
+    let mut line = serializer.serialize_map(None)?;
+    line.serialize_entry("time", &time)?;
+    line.serialize_entry("level", record.level().as_str())?;
+    line.serialize_entry("target", record.target())?;
+    line.serialize_entry("message", record.args())?;
     for (key, value) in fields(record) {
-        write!(out, r#","{key}":{value}"#)?;
+        line.serialize_entry(key.as_str(), &value)?;
     }
-    writeln!(out, "}}")
+    line.end()?;
+    out.write_all(b"\n")
 }
 
 fn readable(out: &mut dyn Write, record: &Record) -> io::Result<()> {
@@ -123,21 +135,27 @@ fn readable(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         format!("{} {:<5} {}", Utc::now().format("%H:%M:%SZ"), record.level(), record.args());
     for (key, value) in fields(record) {
         match value {
-            Value::String(word) if !word.contains([' ', '"']) => line += &format!(" {key}={word}"),
-            other => line += &format!(" {key}={other}"),
+            Field::Text(word) if !word.contains([' ', '"']) => line += &format!(" {key}={word}"),
+            other => line += &format!(" {key}={}", serde_json::to_string(&other)?),
         }
     }
     writeln!(out, "{}", toolbooth_util::text::escaped(&line, &[]))
 }
 
 /// Returns a record's key-value fields, without the empty ones.
-fn fields<'a>(record: &'a Record) -> Vec<(Key<'a>, Value)> {
-    struct Fields<'a>(Vec<(Key<'a>, Value)>);
+fn fields<'a>(record: &'a Record) -> Vec<(Key<'a>, Field<'a>)> {
+    struct Fields<'a>(Vec<(Key<'a>, Field<'a>)>);
 
     impl<'a> VisitSource<'a> for Fields<'a> {
         fn visit_pair(&mut self, key: Key<'a>, value: kv::Value<'a>) -> Result<(), kv::Error> {
-            let value = value.to_f64().map_or_else(|| value.to_string().into(), Value::from);
-            self.0.extend((value != "").then_some((key, value)));
+            let field = match (value.to_borrowed_str(), value.to_f64()) {
+                (Some(text), _) => Field::Text(text.into()),
+                (None, Some(number)) => Field::Number(number),
+                (None, None) => Field::Text(value.to_string().into()),
+            };
+            if !matches!(&field, Field::Text(text) if text.is_empty()) {
+                self.0.push((key, field));
+            }
             Ok(())
         }
     }

@@ -12,7 +12,7 @@ mod trace;
 
 use std::time::Instant;
 
-pub use audit::{Entry, Subject};
+pub use audit::{Entry, QueuedLine, Subject};
 pub use audit_output::Audit;
 pub use line_queue::Serving;
 pub use logging::{mute, start_logging};
@@ -30,8 +30,9 @@ pub struct CallRecord<'a> {
     trace: &'a Trace<'a>,
     tool: &'a str,
     started: Instant,
-    /// If traces are on, the span of the source, once the call has got that far, and that of the call.
-    spans: [Option<Box<dyn Span>>; 2],
+    /// There are spans only if traces are on. The source's starts once the call has got that far.
+    source_span: Option<Box<dyn Span>>,
+    call_span: Option<Box<dyn Span>>,
     pub outcome: &'static str,
     /// Why the call failed, if that is the server's fault. It holds no argument's value.
     pub detail: Option<String>,
@@ -46,7 +47,8 @@ impl<'a> CallRecord<'a> {
             trace,
             tool,
             started: Instant::now(),
-            spans: [None, None],
+            source_span: None,
+            call_span: None,
             outcome: "CANCELLED",
             detail: None,
         }
@@ -54,14 +56,14 @@ impl<'a> CallRecord<'a> {
 
     pub fn start_span(&mut self, tracer: &dyn Tracer) {
         let tool = Some(self.tool).filter(|tool| *tool != Metrics::UNKNOWN_TOOL);
-        self.spans[1] = Some(spans::of_call(tracer, self.trace, tool));
+        self.call_span = Some(spans::of_call(tracer, self.trace, tool));
     }
 
     /// Gives the call's context the span under which the tool runs.
     pub fn enter_source(&mut self, tracer: &dyn Tracer, source: Option<&Source>, cx: &Context) {
-        let [own, Some(call)] = &mut self.spans else { return };
-        *own = source.map(|source| spans::of_source(tracer, &**call, source));
-        cx.set_traceparent(own.as_ref().unwrap_or(call).traceparent());
+        let Some(call) = &self.call_span else { return };
+        self.source_span = source.map(|source| spans::of_source(tracer, &**call, source));
+        cx.set_traceparent(self.source_span.as_ref().unwrap_or(call).traceparent());
     }
 }
 
@@ -69,11 +71,11 @@ impl Drop for CallRecord<'_> {
     fn drop(&mut self) {
         let time = self.started.elapsed();
         self.metrics.call_ended(self.tool, self.outcome, time);
-        for span in self.spans.iter_mut().flatten() {
+        for span in self.source_span.iter_mut().chain(&mut self.call_span) {
             span.set("toolbooth.outcome", self.outcome);
             spans::error_type(self.outcome).into_iter().for_each(|error| span.fail(error));
         }
-        let own = self.spans[1].as_ref().map(|span| span.traceparent());
+        let own = self.call_span.as_ref().map(|span| span.traceparent());
         log::log!(
             target: "toolbooth::call",
             if self.detail.is_some() { log::Level::Error } else { log::Level::Info },

@@ -6,6 +6,7 @@ mod content;
 mod denials;
 mod guard;
 pub mod mcp;
+mod outbox;
 mod peer;
 mod pipeline;
 mod plain;
@@ -28,11 +29,13 @@ use crate::rpc::{self, Id, Message, Payload, Request};
 
 pub use backlog::Unsent;
 pub use mcp::{HeaderSource, Headers};
-pub use peer::{Outgoing, Peer, STALL_TIME};
+pub use outbox::{Outbox, Outgoing};
+pub use peer::{Peer, STALL_TIME};
 pub use pipeline::CallError;
 pub use reply::{Refusal, Reply, Status};
 pub use scope::RequestScope;
 pub use service::{Limits, Service};
+use truncate::Encoded;
 
 /// Answers requests with the current service, and holds the state that outlives a reload.
 pub struct Dispatcher {

@@ -3,13 +3,13 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
-use bytes::Bytes;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use super::Unsent;
 use super::mcp::{Headers, Session, Subscriptions};
+use super::{Outbox, Outgoing};
 use crate::access::Identity;
+use crate::observe::QueuedLine;
 
 /// A client that reads nothing from a stream for this long is treated as disconnected.
 pub const STALL_TIME: Duration = Duration::from_secs(30);
@@ -19,36 +19,19 @@ pub struct Peer<'a> {
     pub toolset: Option<&'a str>,
     /// Absent on a pipe or socket.
     pub headers: Option<Headers<'a>>,
-    /// The channel for messages that precede a reply. Absent if the client accepts no stream.
-    pub outbox: Option<mpsc::Sender<Outgoing>>,
+    /// Absent if the client accepts no stream.
+    pub outbox: Option<Outbox>,
     /// Cancelled when nothing more can reach the client.
     pub disconnected: CancellationToken,
-    /// Cancelled when nothing more can come from a pipe or socket.
-    pub input_closed: CancellationToken,
+    /// The audit line of an HTTP request's last call. Drop it before anything is sent.
+    pub audit_line: Cell<Option<QueuedLine>>,
+    input_closed: OnceCell<CancellationToken>,
     /// The session that `initialize` negotiated.
     pub(super) session: RefCell<Option<Session>>,
     pub(super) initialized: Notify,
     pub(super) subscriptions: OnceCell<Subscriptions>,
     connection: OnceCell<String>,
     waiting: Cell<usize>,
-}
-
-pub enum Outgoing {
-    /// Opens a stream or keeps it alive, without sending a message.
-    Opened,
-    Message(Bytes),
-    Answer(Unsent),
-}
-
-impl Outgoing {
-    /// Returns the bytes to send, if there are any.
-    pub fn into_text(self) -> Option<Unsent> {
-        match self {
-            Self::Opened => None,
-            Self::Message(bytes) => Some(Unsent::Small(bytes)),
-            Self::Answer(answer) => Some(answer),
-        }
-    }
 }
 
 /// Counts a request as waiting for the client, and not for the server, until it is dropped.
@@ -70,13 +53,19 @@ impl<'a> Peer<'a> {
             headers: None,
             outbox: None,
             disconnected,
-            input_closed: CancellationToken::new(),
+            audit_line: Cell::default(),
+            input_closed: OnceCell::new(),
             session: RefCell::default(),
             initialized: Notify::new(),
             subscriptions: OnceCell::new(),
             connection: OnceCell::new(),
             waiting: Cell::default(),
         }
+    }
+
+    /// Returns the token that is cancelled when nothing more can come from a pipe or socket.
+    pub fn input_closed(&self) -> &CancellationToken {
+        self.input_closed.get_or_init(CancellationToken::new)
     }
 
     /// The `Mcp-Session-Id` to give out, if this request was an `initialize`.
@@ -110,7 +99,8 @@ impl<'a> Peer<'a> {
 
     /// Sends a message ahead of the reply, and returns whether it was queued for the client.
     pub(super) async fn send(&self, message: Outgoing) -> bool {
-        let Some(outbox) = &self.outbox else { return false };
+        drop(self.audit_line.take());
+        let Some(outbox) = self.outbox.as_ref().map(Outbox::sender) else { return false };
         match self.headers {
             Some(_) => outbox.send_timeout(message, STALL_TIME).await.is_ok(),
             None => outbox.send(message).await.is_ok(),

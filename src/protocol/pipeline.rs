@@ -5,12 +5,11 @@ use serde_json::{Map, Value};
 use toolbooth_util::text::{clipped, quoted, suggestion};
 
 use super::guard::guarded;
-use super::{Refusal, RequestScope, Status, truncate};
+use super::{Encoded, Refusal, RequestScope, Status, truncate};
 use crate::access::Permit;
 use crate::observe::{CallRecord, Entry, Metrics, Subject, Trace};
 use crate::registry::{
-    CallOptions, Contents, Context, ErrorKind, Message, Outcome, Output, Prompt, Spec, Tool,
-    ToolError,
+    CallOptions, Contents, Context, ErrorKind, Message, Outcome, Prompt, Spec, Tool, ToolError,
 };
 use crate::rpc;
 
@@ -31,30 +30,36 @@ impl RequestScope<'_> {
         input: Map<String, Value>,
         options: CallOptions,
         trace: &Trace<'_>,
-    ) -> Result<Output, CallError> {
+    ) -> Result<Encoded, CallError> {
         let tool = self.registry().tool(name);
         let label = tool.map_or(Metrics::UNKNOWN_TOOL, |tool| &tool.spec().name);
         let mut record = CallRecord::start(&self.dispatcher.metrics, trace, label);
         self.dispatcher.tracer.iter().for_each(|tracer| record.start_span(&**tracer));
-        let mut entry = self.entry(trace, Subject::Tool(clipped(name, 200)));
+        let mut entry = self.entry(trace, Subject::Tool(clipped(name, 200))).map(Box::new);
         if let Some((entry, tool)) = entry.as_mut().zip(tool) {
             entry.set_arguments(tool.spec().masked(&input));
         }
         let cx = self.context(options);
         let result = match tool.and_then(|tool| Some((tool, self.spec_of(tool)?))) {
-            Some((tool, spec)) => self.run(tool, &spec, input, &cx, &mut entry, &mut record).await,
+            Some((tool, spec)) => {
+                self.run(tool, &spec, input, &cx, entry.as_deref_mut(), &mut record).await
+            }
             None => Err(self.absent("tool", name, tool.map(Tool::spec), self.tools(), &cx)),
         };
-        record.outcome = outcome(result.as_ref().map(|output| output.outcome), &cx);
+        record.outcome = outcome(result.as_ref().map(|encoded| encoded.output.outcome), &cx);
         if let Err(CallError::Tool(error)) = &result {
             record.detail.clone_from(&error.detail);
         }
-        if let Some(entry) = &mut entry {
+        if let Some(mut entry) = entry {
             entry.outcome = record.outcome;
-            let done = result.as_ref().ok().filter(|output| output.outcome == Outcome::Done);
-            let field = |name| done?.fields.get(name);
+            let output = result.as_ref().ok().map(|encoded| &encoded.output);
+            let field = |name| output.filter(|it| it.outcome == Outcome::Done)?.fields.get(name);
             entry.changed = field("changed").and_then(Value::as_u64);
             entry.changed_each = field("changed_each").cloned();
+            // The endpoint writes the lines of several requests at once. Others are written here.
+            if self.peer.headers.is_some() {
+                self.peer.audit_line.set(entry.queue());
+            }
         }
         result
     }
@@ -65,9 +70,9 @@ impl RequestScope<'_> {
         spec: &Spec,
         input: Map<String, Value>,
         cx: &Context,
-        entry: &mut Option<Entry<'_>>,
+        mut entry: Option<&mut Entry<'_>>,
         record: &mut CallRecord<'_>,
-    ) -> Result<Output, CallError> {
+    ) -> Result<Encoded, CallError> {
         let _permits = self.acquire_call(&spec.name).map_err(CallError::Refused)?;
         // Arguments that are invalid only for this caller name something forbidden, so note that.
         let is_narrowed = !std::ptr::eq(spec, tool.spec());
@@ -77,7 +82,7 @@ impl RequestScope<'_> {
                 cx.note_denial()
             }
         })?;
-        if let Some(entry) = entry {
+        if let Some(entry) = &mut entry {
             entry.set_arguments(spec.masked(arguments.as_map()));
         }
         if let Some(tracer) = &self.dispatcher.tracer {

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 use toolbooth_util::text::{quoted, suggestion};
 
-use super::{CallError, Refusal, Reply, RequestScope, Status, content, pipeline, sources};
+use super::{CallError, Encoded, Refusal, Reply, RequestScope, Status, content, pipeline, sources};
 use crate::observe::Trace;
 use crate::registry::{CONFIRMATION, CallOptions, ErrorKind, ToolError};
-use crate::rpc::{Error, Json, Object, Request, code};
+use crate::rpc::{self, Error, Json, Object, Request, code};
 
 struct Params<'a> {
     tool: Cow<'a, str>,
@@ -19,16 +19,18 @@ struct Params<'a> {
 
 pub async fn answer(scope: &RequestScope<'_>, request: &Request<'_>, trace: &Trace<'_>) -> Reply {
     let result = match &*request.method {
-        "list_tools" => Ok(list_tools(scope)),
+        "list_tools" => Ok(list_tools(scope).to_string()),
         "call_tool" => call_tool(scope, request.params, trace).await,
-        "list_sources" => Box::pin(sources::list(scope)).await,
+        "list_sources" => Box::pin(sources::list(scope)).await.map(|list| list.to_string()),
         other => {
             let help = suggestion(other, ["list_tools", "call_tool", "list_sources"]);
             Err(bad(Error::method_not_found(format!("{}; {help}", quoted(other)))))
         }
     };
     match (request.id, result) {
-        (Some(id), Ok(result)) => Reply::success(id, &result),
+        (Some(id), Ok(json)) => {
+            Reply { status: Status::Ok, body: rpc::success_of(id, &json).into() }
+        }
         (None, Ok(_) | Err(Refusal(Status::BadRequest, _))) => Reply::NONE,
         (id, Err(refusal)) => refusal.reply_to(id, scope.peer),
     }
@@ -51,21 +53,22 @@ fn list_tools(scope: &RequestScope) -> Value {
     json!({"availableTools": tools.collect::<Value>()})
 }
 
+/// Returns the result as JSON text.
 async fn call_tool(
     scope: &RequestScope<'_>,
     params: Option<Json<'_>>,
     trace: &Trace<'_>,
-) -> Result<Value, Refusal> {
+) -> Result<String, Refusal> {
     let Params { tool, inputs, is_confirmed, traceparent } =
         parse(params).map_err(Error::invalid_params).map_err(bad)?;
     let input = pipeline::input(inputs, "inputs").map_err(bad)?;
     let options =
         CallOptions { is_confirmed, ..CallOptions::until(scope.peer.disconnected.clone()) };
     match scope.call(&tool, input, options, &trace.under(traceparent, None)).await {
-        Ok(mut output) => {
+        Ok(Encoded { output, json }) if output.content.is_empty() => Ok(json),
+        Ok(Encoded { mut output, .. }) => {
             let blocks = std::mem::take(&mut output.content).into_iter().map(content::block);
-            let blocks = Some(blocks.collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty());
-            Ok(output.with_some("content", blocks).fields.into())
+            Ok(Encoded::from(output.with("content", blocks.collect::<Value>())).json)
         }
         Err(CallError::Unknown(message)) => Err(bad(Error::new(code::INVALID_PARAMS, message))),
         Err(CallError::Refused(refusal)) => Err(refusal),

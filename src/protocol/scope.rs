@@ -35,18 +35,15 @@ impl Dispatcher {
         };
         let scope =
             RequestScope { dispatcher: self, peer, service, caller, is_recorded: Cell::default() };
-        let toolsets = scope.service.toolsets.iter().filter(|(_, set)| scope.can_see(set));
-        let names = toolsets.map(|(name, _)| name.as_str());
-        match peer.toolset.filter(|name| !names.clone().any(|known| known == *name)) {
-            None => Ok(scope),
-            Some(name)
-                if let Some(set) = scope.service.toolsets.get(name)
-                    && peer.identity.token_time_left().is_some() =>
-            {
+        let Some(name) = peer.toolset else { return Ok(scope) };
+        match scope.service.toolsets.get(name) {
+            Some(set) if scope.can_see(set) => Ok(scope),
+            Some(set) if peer.identity.token_time_left().is_some() => {
                 Err(Refusal::forbidden(&set.scopes()))
             }
-            Some(name) => {
-                let help = suggestion(name, names);
+            _ => {
+                let visible = scope.service.toolsets.iter().filter(|(_, set)| scope.can_see(set));
+                let help = suggestion(name, visible.map(|(name, _)| name.as_str()));
                 let message = format!("Not Found: there is no toolset {}; {help}", quoted(name));
                 Err(Refusal(Status::NotFound, Error::new(code::INVALID_REQUEST, message)))
             }
@@ -92,7 +89,8 @@ impl RequestScope<'_> {
     fn can_see(&self, toolset: &Registry) -> bool {
         let tools = toolset.tools().map(|tool| self.spec_of(tool).is_some());
         let prompts = toolset.prompts().map(|prompt| prompt.spec().admits(&self.caller));
-        tools.chain(prompts).max().unwrap_or(true)
+        let mut visible = tools.chain(prompts).peekable();
+        visible.peek().is_none() || visible.any(|is_visible| is_visible)
     }
 
     /// Counts a request against the caller's rate.

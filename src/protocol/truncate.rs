@@ -5,17 +5,31 @@ use toolbooth_util::text::size;
 
 use crate::registry::{Budget, Content, Outcome, Output, ToolError, json_len};
 
-pub fn fit(output: Output, budget: Budget) -> Result<Output, ToolError> {
+/// A result with its fields as JSON text, which is made once to both measure and send them.
+pub struct Encoded {
+    pub output: Output,
+    pub json: String,
+}
+
+impl From<Output> for Encoded {
+    fn from(output: Output) -> Self {
+        Self { json: serde_json::to_string(&output.fields).expect("keys are strings"), output }
+    }
+}
+
+pub fn fit(output: Output, budget: Budget) -> Result<Encoded, ToolError> {
     let has_room =
         output.content.iter().map(Content::bytes).sum::<usize>() <= budget.resource_bytes;
-    match output.outcome {
+    let encoded = Encoded::from(output);
+    match encoded.output.outcome {
+        _ if has_room && encoded.json.len() <= budget.result_bytes => Ok(encoded),
         // A write that was made must never look like one that failed, or be told to call again.
-        Outcome::Done if !has_room || json_len(&output.fields) > budget.result_bytes => {
-            let changed = output.fields.get("changed").filter(|count| count.is_u64()).cloned();
+        Outcome::Done => {
+            let changed = encoded.output.fields.get("changed").filter(|it| it.is_u64()).cloned();
             let done = Output::done("Done. The rest of the answer was too large to send.");
-            Ok(done.with_some("changed", changed).with("truncated", true))
+            Ok(done.with_some("changed", changed).with("truncated", true).into())
         }
-        _ if has_room => cut(output, budget.result_bytes),
+        _ if has_room => cut(encoded.output, budget.result_bytes).map(Encoded::from),
         _ => Err(ToolError::failed(format!(
             "The result's content is over {} (limits.resource_bytes).",
             size(budget.resource_bytes as u64)
@@ -25,9 +39,6 @@ pub fn fit(output: Output, budget: Budget) -> Result<Output, ToolError> {
 
 /// Cuts the largest field of a result that is over the limit, and says so in the result.
 fn cut(output: Output, limit: usize) -> Result<Output, ToolError> {
-    if json_len(&output.fields) <= limit {
-        return Ok(output);
-    }
     let advice = format!(
         "The result is over {limit} bytes (limits.result_bytes). Call again and ask for less."
     );

@@ -17,7 +17,7 @@ pub async fn run(
     tool: &dyn Tool,
     arguments: Arguments,
     cx: &Context,
-    entry: &mut Option<Entry<'_>>,
+    mut entry: Option<&mut Entry<'_>>,
 ) -> Result<Output, ToolError> {
     let mut note = |word| entry.iter_mut().for_each(|entry| entry.confirmation = Some(word));
     match cx.confirmation() {

@@ -70,11 +70,13 @@ fn step(bytes: &[u8], mut at: usize) -> usize {
         return at + 1;
     }
     at += 1;
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + found] == b'"' {
-            return at + found + 1;
+    while let Some(byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'"' => return at,
+            b'\\' => at += 1,
+            _ => {}
         }
-        at += found + 2;
     }
     bytes.len()
 }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub use error::{Error, code};
 pub use json::Json;
 pub use object::Object;
-pub use reply::{failure, join, notification, refusal, request, success, success_with};
+pub use reply::{failure, join, notification, refusal, request, success, success_of, success_with};
 
 /// How deeply arrays and objects may nest in one message.
 pub const MAX_DEPTH: usize = 64;

@@ -6,19 +6,29 @@ use serde_json::{Value, json};
 
 use super::{Error, Id};
 
+const START: &str = r#"{"jsonrpc":"2.0","#;
+
 pub fn success(id: Id, result: &impl Serialize) -> Vec<u8> {
     response(Some(id), "result", result)
 }
 
-/// Like [`success`], but appends the JSON members in `more` to `result`, which must be an object.
-pub fn success_with(id: Id, result: &impl Serialize, more: &[&str]) -> Vec<u8> {
+/// Like [`success`], for a result that is JSON text already.
+pub fn success_of(id: Id, result: &str) -> Vec<u8> {
+    [START, r#""id":"#, id.text(), r#","result":"#, result, "}"].concat().into()
+}
+
+/// Like [`success`], but appends members to `result`, which must be an object. Each is a name that
+/// needs no escapes, and JSON text.
+pub fn success_with<'a>(
+    id: Id,
+    result: &impl Serialize,
+    more: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Vec<u8> {
     let mut out = success(id, result);
     out.truncate(out.len() - "}}".len());
-    for members in more {
-        if out.last() != Some(&b'{') {
-            out.push(b',');
-        }
-        out.extend_from_slice(members.as_bytes());
+    for (name, json) in more {
+        let separator = if out.last() == Some(&b'{') { "" } else { "," };
+        append(&mut out, [separator, "\"", name, "\":", json]);
     }
     out.extend_from_slice(b"}}");
     out
@@ -49,12 +59,15 @@ pub fn notification(method: &str, params: &impl Serialize) -> Bytes {
 
 fn response(id: Option<Id>, member: &str, value: &impl Serialize) -> Vec<u8> {
     let mut out = Vec::with_capacity(512);
-    out.extend_from_slice(br#"{"jsonrpc":"2.0","#);
-    if let Some(id) = id {
-        [r#""id":"#, id.text(), ","].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    match id {
+        Some(id) => append(&mut out, [START, r#""id":"#, id.text(), ",\"", member, "\":"]),
+        None => append(&mut out, [START, "\"", member, "\":"]),
     }
-    ["\"", member, "\":"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
     serde_json::to_writer(&mut out, value).expect("results have only string keys");
     out.push(b'}');
     out
+}
+
+fn append<const N: usize>(out: &mut Vec<u8>, parts: [&str; N]) {
+    parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
 }

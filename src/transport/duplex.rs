@@ -14,8 +14,6 @@ use crate::protocol::{Dispatcher, Outgoing, Peer};
 
 /// While this many requests are running, no further message is read.
 const MAX_IN_FLIGHT: usize = 64;
-/// How many messages may wait for a client that is slow to read.
-pub const OUTBOX: usize = 16;
 
 pub enum Frame {
     Message(Bytes),
@@ -31,7 +29,7 @@ pub async fn serve(
     incoming: impl Stream<Item = Frame>,
     outbox: mpsc::Sender<Outgoing>,
 ) {
-    peer.outbox = Some(outbox.clone());
+    peer.outbox = Some(outbox.clone().into());
     let (peer, outbox) = (&peer, &outbox);
     let answer = async |frame| {
         let reply = match frame {
@@ -48,7 +46,7 @@ pub async fn serve(
         loop {
             // Start each request before reading on, so that `initialize` applies to later ones.
             while running.poll_next_unpin(cx) == Poll::Ready(Some(())) {}
-            if peer.input_closed.is_cancelled() {
+            if peer.input_closed().is_cancelled() {
                 return if running.is_empty() { Poll::Ready(()) } else { Poll::Pending };
             }
             // Requests that wait for the client do not count, or its answers might never be read.
@@ -57,7 +55,7 @@ pub async fn serve(
             }
             match std::task::ready!(incoming.poll_next_unpin(cx)) {
                 Some(frame) => running.push(answer(frame)),
-                None => peer.input_closed.cancel(),
+                None => peer.input_closed().cancel(),
             }
         }
     });

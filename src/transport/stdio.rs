@@ -8,12 +8,12 @@ use tokio::sync::mpsc;
 
 use super::duplex::{self, Frame};
 use crate::observe::Trace;
-use crate::protocol::{Dispatcher, Outgoing, Peer};
+use crate::protocol::{Dispatcher, Outbox, Outgoing, Peer};
 
 /// Serves until the input ends and every request has its answer, or until the output is closed.
 pub async fn serve(dispatcher: &Arc<Dispatcher>, peer: Peer<'_>) -> io::Result<()> {
     let (frames, mut incoming) = mpsc::channel(1);
-    let (outbox, messages) = mpsc::channel(duplex::OUTBOX);
+    let (outbox, messages) = mpsc::channel(Outbox::CAPACITY);
     let current = dispatcher.clone();
     // Use plain threads, since tokio's standard input delays the exit while a read is pending.
     thread::Builder::new().spawn(move || {

@@ -231,3 +231,29 @@ fn a_line_is_bounded_whatever_the_arguments_and_the_question_is_whole() {
         assert!(line["arguments"]["text29"].as_str().unwrap().ends_with('…'));
     }
 }
+
+#[test]
+fn calls_that_end_together_each_have_their_line_before_their_answer() {
+    let (workspace, server) = configured(&format!("[server]\nworkers = 1\n{AUDIT}"), &[]);
+    let call = request("call_tool", json!(["server_clock"])).to_string();
+    let mut connections: Vec<_> = (0..20).map(|_| server.connect()).collect();
+    for _ in 0..10 {
+        connections.iter_mut().for_each(|it| it.start("POST /mcp", &[], &call));
+        for connection in &mut connections {
+            let id = connection.response().header("x-request-id").unwrap().to_owned();
+            assert_has(workspace.read("audit.jsonl"), &format!("\"request_id\":\"{id}\""));
+        }
+    }
+    assert_eq!(workspace.lines("audit.jsonl").len(), 200);
+}
+
+#[test]
+fn a_question_is_in_the_audit_before_the_user_sees_it() {
+    let (workspace, server) = shop(AUDIT);
+    let mut client = Client::http(&server, "/mcp", None, "2025-11-25");
+    client.call("cancel", json!({"id": "A"}), |_| {
+        assert_eq!(column(&workspace.lines("audit.jsonl").into(), "outcome"), ["ASKED"]);
+        "decline"
+    });
+    assert_eq!(column(&workspace.lines("audit.jsonl").into(), "outcome"), ["ASKED", "REFUSED"]);
+}

@@ -143,7 +143,7 @@ async fn elicit(call: &Call<'_>, question: &Question) -> Result<Response, Incomp
         biased;
         () = call.cancel.cancelled() => None,
         answer = &mut asked.answer => answer.ok(),
-        () = peer.input_closed.cancelled() => None,
+        () = peer.input_closed().cancelled() => None,
         () = dispatcher.closing.cancelled() => None,
         () = dispatcher.until_revoked(peer) => None,
         () = tokio::time::sleep(service.limits.confirm_time) => None,

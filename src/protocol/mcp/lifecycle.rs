@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{Call, Revision, Session, session};
 use crate::rpc::Error;
 
-/// The `_meta` member that is appended to each result in MCP 2026-07-28.
+/// The value of `_meta` in each result in MCP 2026-07-28.
 pub const META: &str = concat!(
-    r#""_meta":{"io.modelcontextprotocol/serverInfo":{"name":"toolbooth","version":""#,
+    r#"{"io.modelcontextprotocol/serverInfo":{"name":"toolbooth","version":""#,
     env!("CARGO_PKG_VERSION"),
     r#""}}"#
 );

@@ -171,7 +171,7 @@ impl<'a> Stream<'a> {
             result = self.follow(dispatcher, peer, first) => result,
             () = cancel.cancelled() => Ok(()),
             () = peer.disconnected.cancelled() => Ok(()),
-            () = peer.input_closed.cancelled() => Ok(()),
+            () = peer.input_closed().cancelled() => Ok(()),
             () = dispatcher.closing.cancelled() => Ok(()),
         }
     }

@@ -37,8 +37,9 @@ pub use subscriptions::Subscriptions;
 
 /// How long a client may reuse a list that changes only with the config.
 const LIST_TTL_MS: u64 = 60_000;
-const COMPLETE: &str = r#""resultType":"complete""#;
-const INPUT_REQUIRED: &str = r#""resultType":"input_required""#;
+/// The values of `resultType`, as JSON.
+const COMPLETE: &str = r#""complete""#;
+const INPUT_REQUIRED: &str = r#""input_required""#;
 
 /// A request whose revision has been negotiated.
 struct Call<'a> {
@@ -83,7 +84,7 @@ pub async fn answer(
         _ if call.cancel.is_cancelled() => Reply::UNANSWERED,
         Ok(reply) => reply,
         Err(Incomplete::Refused(Refusal(status, error))) => Reply::failure(status, id, &error),
-        Err(Incomplete::InputRequired(result)) => call.typed(INPUT_REQUIRED, result),
+        Err(Incomplete::InputRequired(result)) => call.typed(INPUT_REQUIRED, result, None),
         Err(Incomplete::Cancelled) => Reply::UNANSWERED,
     }
 }
@@ -133,14 +134,14 @@ async fn route(call: &Call<'_>) -> Result<Reply, Incomplete> {
 
 impl Call<'_> {
     fn reply(&self, result: impl Serialize) -> Reply {
-        self.typed(COMPLETE, result)
+        self.typed(COMPLETE, result, None)
     }
 
-    fn typed(&self, kind: &str, result: impl Serialize) -> Reply {
-        if !self.revision.is_stateless() {
-            return Reply::success(self.id, &result);
-        }
-        let body = rpc::success_with(self.id, &result, &[kind, lifecycle::META]);
+    /// `member` is the name and the JSON text of one more member of the result.
+    fn typed(&self, kind: &str, result: impl Serialize, member: Option<(&str, &str)>) -> Reply {
+        let stateless = [("resultType", kind), ("_meta", lifecycle::META)];
+        let stateless = stateless.into_iter().filter(|_| self.revision.is_stateless());
+        let body = rpc::success_with(self.id, &result, member.into_iter().chain(stateless));
         Reply { status: Status::Ok, body: body.into() }
     }
 

@@ -38,7 +38,7 @@ impl Progress {
         let token = call.meta.get("progressToken").ok()??;
         let token = Some(token).filter(|token| !token.text().starts_with(['{', '[', 't', 'f']))?;
         Some(Self(Arc::new(Mutex::new(Some(Sink {
-            outbox: call.scope.peer.outbox.clone()?,
+            outbox: call.scope.peer.outbox.as_ref()?.sender().clone(),
             token: token.read().ok()?,
             has_messages: call.revision.has_progress_messages(),
             last: None,

@@ -1,11 +1,10 @@
 //! `tools/list` and `tools/call`.
 
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::{Call, Incomplete, Revision, elicitation, negotiate};
-use crate::protocol::{CallError, Refusal, Reply, RequestScope, Status};
+use super::{COMPLETE, Call, Incomplete, Revision, elicitation, negotiate};
+use crate::protocol::{CallError, Encoded, Refusal, Reply, RequestScope, Status};
 use crate::registry::{CallOptions, Outcome, Output, Spec};
 
 #[derive(Serialize)]
@@ -13,8 +12,6 @@ use crate::registry::{CallOptions, Outcome, Output, Spec};
 struct ToolResult<'a> {
     content: Vec<Block<'a>>,
     is_error: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    structured_content: Option<&'a RawValue>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +71,7 @@ pub async fn call(call: &Call<'_>) -> Result<Reply, Incomplete> {
     match elicitation::run(call, &name, attempt).await? {
         Ok(output) => Ok(reply(call, &name, output)),
         // Reply with a result and not a protocol error, so that the model can correct itself.
-        Err(CallError::Tool(error)) => Ok(reply(call, &name, error.into_output())),
+        Err(CallError::Tool(error)) => Ok(reply(call, &name, error.into_output().into())),
         Err(error) => Err(error.into()),
     }
 }
@@ -105,18 +102,16 @@ fn check_requirements(call: &Call, name: &str) -> Result<(), Incomplete> {
 
 /// Builds the result, with all fields both as text and as structured content, since some clients
 /// give the model only one of the two.
-fn reply(call: &Call, name: &str, Output { outcome, fields, content }: Output) -> Reply {
+fn reply(call: &Call, name: &str, Encoded { output, json }: Encoded) -> Reply {
+    let Output { outcome, fields, content } = output;
     // A client refuses a result without structured content from a tool that has an output schema.
     let has_schema =
         || call.scope.registry().tool(name).is_some_and(|it| it.spec().result.is_some());
-    let fields =
-        Some(&fields).filter(|fields| !fields.is_empty() || content.is_empty() || has_schema());
-    let json = fields.map(|fields| to_raw_value(fields).expect("keys are strings"));
-    let text = json.as_deref().map(|json| Block::Text { text: json.get() });
+    let json = Some(&*json).filter(|_| !fields.is_empty() || content.is_empty() || has_schema());
+    let text = json.map(|text| Block::Text { text });
     let attached = content.into_iter().map(|content| Block::Attached(call.block(content)));
-    call.reply(ToolResult {
-        content: text.into_iter().chain(attached).collect(),
-        is_error: outcome == Outcome::Error,
-        structured_content: json.as_deref().filter(|_| call.revision.has_structured_content()),
-    })
+    let content = text.into_iter().chain(attached).collect();
+    let structured = json.filter(|_| call.revision.has_structured_content());
+    let result = ToolResult { content, is_error: outcome == Outcome::Error };
+    call.typed(COMPLETE, result, structured.map(|json| ("structuredContent", json)))
 }

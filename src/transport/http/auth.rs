@@ -78,7 +78,7 @@ fn denial_response(dispatcher: &Dispatcher, request: &HttpRequest, denial: Denia
         ),
     };
     let mut response = respond::refuse(status, cause);
-    respond::set(&mut response, name, &value);
+    respond::set(&mut response, name, value);
     response
 }
 

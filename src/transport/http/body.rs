@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use actix_web::dev::Payload;
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ContentLength, Header};
-use actix_web::web::Payload;
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::StreamExt;
-use tokio::task::yield_now;
 use tokio::time::sleep;
+use toolbooth_util::task::yield_to_ready_tasks;
 
 use super::{State, respond};
 use crate::protocol::Refusal;
@@ -55,7 +55,7 @@ pub async fn read(
         biased;
         body = read => body,
         // actix decodes a body just after its handler starts, so most need no timer.
-        () = async { yield_now().await; sleep(TIME).await } => {
+        () = async { yield_to_ready_tasks().await; sleep(TIME).await } => {
             let cause = format!("the body did not arrive within {} s", TIME.as_secs());
             Err(respond::refuse(StatusCode::REQUEST_TIMEOUT, &cause))
         }

@@ -12,9 +12,10 @@ use crate::protocol::Dispatcher;
 pub fn client_address(dispatcher: &Dispatcher, request: &HttpRequest) -> Option<IpAddr> {
     let mut address = request.peer_addr()?.ip().to_canonical();
     let lines = request.headers().get_all(X_FORWARDED_FOR).rev();
-    for hop in lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')) {
-        let is_trusted =
-            dispatcher.service().trusted_proxies.iter().any(|it| it.contains(&address));
+    let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).peekable();
+    let Some(service) = hops.peek().map(|_| dispatcher.service()) else { return Some(address) };
+    for hop in hops {
+        let is_trusted = service.trusted_proxies.iter().any(|it| it.contains(&address));
         match parse(hop).filter(|_| is_trusted) {
             Some(before) => address = before.to_canonical(),
             None => break,

@@ -21,7 +21,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use actix_web::dev::Service as _;
+use actix_web::dev::{
+    HttpServiceFactory, Service as _, ServiceRequest, ServiceResponse, WebService,
+};
 use actix_web::http::{ConnectionType, StatusCode};
 use actix_web::{App, HttpResponse, HttpServer, web};
 use futures_util::TryFutureExt;
@@ -70,7 +72,8 @@ pub async fn serve(dispatcher: Arc<Dispatcher>, options: Options) -> io::Result<
     let (for_app, for_connections) = (state.clone(), state.clone());
     let server = HttpServer::new(move || {
         let state = for_app.clone();
-        App::new().app_data(state.clone()).configure(routes).wrap_fn(move |request, next| {
+        let app = App::new().app_data(state.clone()).configure(|it| routes(it, &state));
+        app.wrap_fn(move |request, next| {
             let (origin, state) = (cors::origin(&state.dispatcher, request.head()), state.clone());
             let response = match origin.as_ref().and_then(|_| cors::preflight(request.head())) {
                 Some(response) => Either::Left(ok(request.into_response(response))),
@@ -112,13 +115,13 @@ pub async fn serve(dispatcher: Arc<Dispatcher>, options: Options) -> io::Result<
     }
 }
 
-fn routes(routes: &mut web::ServiceConfig) {
+fn routes(routes: &mut web::ServiceConfig, state: &web::Data<State>) {
     let metadata = format!("{}{{resource:(/.*)?}}", OAuth::METADATA_PATH);
     routes
         // Both spellings are served: a redirect would lose the key behind a proxy.
-        .service(web::resource("/mcp").to(endpoint::handle))
-        .service(web::resource("/mcp/").to(endpoint::handle))
-        .service(web::resource(["/mcp/{toolset}", "/mcp/{toolset}/"]).to(endpoint::handle))
+        .service(mcp(web::service("/mcp"), state.clone()))
+        .service(mcp(web::service("/mcp/"), state.clone()))
+        .service(mcp(web::service(["/mcp/{toolset}", "/mcp/{toolset}/"]), state.clone()))
         .service(web::resource(["/ws", "/ws/", "/ws/{toolset}"]).to(socket::handle))
         .service(web::resource(metadata).to(status::oauth_metadata))
         .service(web::resource("/healthz").to(status::health))
@@ -126,6 +129,17 @@ fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/metrics").to(status::metrics))
         .configure(console::routes)
         .default_service(web::to(not_found));
+}
+
+/// Serves the endpoint as a bare service, since a resource's routes and extractors cost each call.
+fn mcp(paths: WebService, state: web::Data<State>) -> impl HttpServiceFactory {
+    paths.finish(move |request: ServiceRequest| {
+        let (state, (request, payload)) = (state.clone(), request.into_parts());
+        async move {
+            let response = endpoint::handle(&state, &request, payload).await;
+            Ok(ServiceResponse::new(request, response))
+        }
+    })
 }
 
 async fn not_found() -> HttpResponse {

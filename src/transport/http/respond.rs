@@ -44,7 +44,7 @@ pub fn answer(
         Status::Busy => (StatusCode::SERVICE_UNAVAILABLE, Some((header::RETRY_AFTER, "1".into()))),
     };
     let mut response = json(status, body);
-    extra.into_iter().for_each(|(name, value)| set(&mut response, name, &value));
+    extra.into_iter().for_each(|(name, value)| set(&mut response, name, value));
     response
 }
 
@@ -75,8 +75,8 @@ pub fn challenge(
     format!("Bearer {}", parameters.join(", ")).trim_end().to_owned()
 }
 
-pub fn set<B>(response: &mut HttpResponse<B>, name: HeaderName, value: &str) {
-    if let Ok(value) = HeaderValue::from_bytes(value.as_bytes()) {
+pub fn set<B>(response: &mut HttpResponse<B>, name: HeaderName, value: impl TryInto<HeaderValue>) {
+    if let Ok(value) = value.try_into() {
         response.headers_mut().insert(name, value);
     }
 }

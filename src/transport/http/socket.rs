@@ -13,7 +13,7 @@ use super::headers::RequestHeaders;
 use super::socket_output::SocketOutput;
 use super::{State, auth, respond};
 use crate::observe::Trace;
-use crate::protocol::{Dispatcher, Peer, STALL_TIME};
+use crate::protocol::{Dispatcher, Outbox, Peer, STALL_TIME};
 use crate::transport::duplex::{self, Frame};
 
 pub async fn handle(
@@ -59,7 +59,7 @@ async fn serve(
     frames: AggregatedMessageStream,
     output: SocketOutput,
 ) {
-    let (outbox, messages) = mpsc::channel(duplex::OUTBOX);
+    let (outbox, messages) = mpsc::channel(Outbox::CAPACITY);
     let (ending, disconnected) = (Cell::new(CloseCode::Normal), peer.disconnected.clone());
     let watched = Peer::new(peer.identity.clone(), peer.toolset);
     // After a revocation or at shutdown, stop reading, but still answer the running requests.
