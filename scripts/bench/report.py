@@ -1,6 +1,7 @@
 """The table and the verdict on each target, in Markdown."""
 
 import math
+import operator
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -64,37 +65,46 @@ def cells(samples: Sequence[Sample]) -> list[str]:
 
 
 def targets(samples: Samples) -> Iterator[str]:
-    """A line for each target. Its figure is NaN if one of its rows was not run."""
+    """A line for each target. Rows are compared within each round, as the machine's speed drifts."""
 
-    def middle(name: str, figure: Callable[[Sample], float]) -> float:
-        return median(map(figure, samples[name])) if name in samples else math.nan
+    def figure(formula: Callable[..., float], *names: str) -> float:
+        if not all(name in samples for name in names):
+            return math.nan
+        rounds = zip(*(map(cost, samples[name]) for name in names), strict=True)
+        return median(formula(*costs) for costs in rounds)
 
-    def cpu(name: str) -> float:
-        return middle(name, lambda sample: sample.load.cpu_us if sample.load else math.nan)
+    def ratio(first: str, second: str) -> float:
+        return figure(operator.truediv, first, second)
 
-    def start(name: str) -> float:
-        return middle(name, lambda sample: sample.start_ms)
-
-    clock, floor = cpu("clock/toolbooth"), cpu("clock/actix")
-    yield at_least("`server_clock`: rmcp's CPU over ours", cpu("clock/rmcp") / clock, 2.3)
-    distance = (clock - floor) / (cpu("clock/earlier") - floor)
-    yield at_most("`server_clock`: our CPU above actix's, over the earlier build's", distance, 0.5)
-    yield at_most("With log, key and audit, over without", cpu("clock/audited") / clock, 1.4)
+    clock = "clock/toolbooth"
+    yield at_least("`server_clock`: rmcp's CPU over ours", ratio("clock/rmcp", clock), 2.3)
+    share = figure(distance, clock, "clock/earlier", "clock/actix")
+    yield at_most("`server_clock`: our CPU above actix's, over the earlier build's", share, 0.5)
+    yield at_most("With log, key and audit, over without", ratio("clock/audited", clock), 1.4)
     for name, work, least in [
         ("order", "`findOrder` on SQLite", 6),
         ("postgres", "`findOrder` on PostgreSQL", 3),
         ("mysql", "`findOrder` on MySQL", 3),
         ("rows", "A large result", 4),
     ]:
-        ratio = cpu(f"{name}/toolbox") / cpu(f"{name}/toolbooth")
-        yield at_least(f"{work}: MCP Toolbox's CPU over ours", ratio, least)
-    search = cpu("search/toolbooth") / cpu("search/earlier")
+        times = ratio(f"{name}/toolbox", f"{name}/toolbooth")
+        yield at_least(f"{work}: MCP Toolbox's CPU over ours", times, least)
+    search = ratio("search/toolbooth", "search/earlier")
     yield at_most("`docs_search`: our CPU over the earlier build's", search, 0.5)
-    idle = middle("order/toolbooth", lambda sample: sample.idle_mb)
+    idle = median([sample.idle_mb for sample in samples.get("order/toolbooth", [])] or [math.nan])
     yield at_most("Idle memory with the orders example, in MB", idle, 20)
-    many = start("tools/toolbooth") / start("tools/earlier")
-    yield at_most("Start with many tools, over the earlier build's", many, 0.2)
-    yield at_most("Start to first answer on stdio, in ms", start("stdio/toolbooth"), 30)
+    start = ratio("tools/toolbooth", "tools/earlier")
+    yield at_most("Start with many tools, over the earlier build's", start, 0.2)
+    yield at_most("Start to first answer on stdio, in ms", figure(float, "stdio/toolbooth"), 30)
+
+
+def cost(sample: Sample) -> float:
+    """The CPU per call, or the time to start for a row that gets no load."""
+    return sample.load.cpu_us if sample.load else sample.start_ms
+
+
+def distance(ours: float, earlier: float, floor: float) -> float:
+    return (ours - floor) / (earlier - floor) if earlier > floor else math.inf
 
 
 def at_least(what: str, figure: float, least: float) -> str:

@@ -54,26 +54,28 @@ def all_rows(
 ) -> list[Row]:
     """Every row. Fills `folder` with the orders example and whatever else the servers read."""
 
-    def and_earlier(row: Row) -> list[Row]:
+    def as_earlier(row: Row) -> Row:
         name, server = row.name.replace("/toolbooth", "/earlier"), f"toolbooth at {earlier}"
         command = [tools / "earlier/toolbooth", *row.command[1:]]
         env = {**row.env, "TOOLBOOTH_CACHE_DIR": str(folder / "earlier-cache")}
-        return [row, replace(row, name=name, server=server, command=command, env=env)]
+        return replace(row, name=name, server=server, command=command, env=env)
 
     for name in "toolbooth.toml", "shop.sql":
         shutil.copy(EXAMPLE / name, folder)
     clock, clock_audited, order, order_audited, stdio = toolbooth(binary, folder)
+    actix, rmcp = baselines(tools, folder)
     typescript_http, typescript_stdio = typescript(tools, folder)
     python_http, python_stdio = python(tools, folder)
+    searching, crowded = search(order, judged_set) if judged_set else None, many_tools(stdio)
+    # Rows that are compared run close together.
     return [
-        *(clock_audited, *and_earlier(clock), *baselines(tools, folder)),
-        *(typescript_http, python_http),
+        *(clock_audited, clock, rmcp, as_earlier(clock), actix, typescript_http, python_http),
         *(order_audited, order, toolbox(tools, folder, PEERS / "toolbox.yaml")),
         *on_servers(order, tools),
         *many_rows(order, tools),
-        *(and_earlier(search(order, judged_set)) if judged_set else []),
+        *([searching, as_earlier(searching)] if searching else []),
         *(stdio, typescript_stdio, python_stdio),
-        *and_earlier(many_tools(stdio)),
+        *(crowded, as_earlier(crowded)),
     ]
 
 
