@@ -5,14 +5,9 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::Path;
 
-/// The fewest names for which a directory stays open. This limits how many are open at once.
-const MIN_NAMES_TO_STAY_OPEN: usize = 128;
-
 pub struct Name {
     pub text: OsString,
     pub is_directory: bool,
-    /// Gives the metadata through the open directory, which saves resolving the whole path.
-    pub listed: Option<DirEntry>,
 }
 
 /// Lists a directory in reverse order, so that a walk can pop names from the end. A directory
@@ -21,13 +16,8 @@ pub fn names_in(directory: &Path) -> io::Result<Vec<Name>> {
     let name = |entry: DirEntry| Name {
         text: entry.file_name(),
         is_directory: entry.file_type().is_ok_and(|kind| kind.is_dir()),
-        listed: Some(entry),
     };
     let mut names = directory.read_dir()?.map(|it| it.map(name)).collect::<io::Result<Vec<_>>>()?;
-    // On Windows, an entry has the metadata that the directory remembers, which may be outdated.
-    if names.len() < MIN_NAMES_TO_STAY_OPEN || cfg!(windows) {
-        names.iter_mut().for_each(|name| name.listed = None);
-    }
     names.sort_unstable_by(|a, b| match a.is_directory || b.is_directory {
         true => b.key().cmp(a.key()),
         false => b.text.as_encoded_bytes().cmp(a.text.as_encoded_bytes()),

@@ -1,6 +1,5 @@
 //! The one walk that decides which files are visible.
 
-use std::fs::DirEntry;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -44,7 +43,6 @@ pub struct Walk<'a, F> {
 pub struct Candidate {
     level: Arc<Level>,
     name: String,
-    listed: Option<DirEntry>,
 }
 
 /// A visible directory.
@@ -166,7 +164,7 @@ impl Folder {
     }
 
     fn file_or_link(&self, level: &Level, name: &str, inputs: &mut Inputs) -> Option<Entry> {
-        self.followed(level, name, self.entry(level, name, None)?, inputs)
+        self.followed(level, name, self.entry(level, name)?, inputs)
     }
 
     /// Returns a file's entry. A symlink is served only if its target is itself a visible file.
@@ -185,15 +183,14 @@ impl Folder {
         let target = target.strip_prefix(&self.place.root).ok()?.to_str()?;
         let target = target.replace(std::path::MAIN_SEPARATOR, "/");
         let (level, name) = self.descend(&target, inputs)?;
-        let (file, _) = self.entry(&level, name, None).filter(|(_, is_link)| !is_link)?;
+        let (file, _) = self.entry(&level, name).filter(|(_, is_link)| !is_link)?;
         let scopes = [entry.scopes, file.scopes].concat().into();
         Some(Entry { path: entry.path, target: Some(target.into()), scopes, ..file })
     }
 
     /// Returns an entry and whether it is a symlink. Skips pipes and devices, which may never end.
-    fn entry(&self, level: &Level, name: &str, listed: Option<&DirEntry>) -> Option<(Entry, bool)> {
-        let by_path = || level.directory.path.join(name).symlink_metadata();
-        let metadata = listed.map_or_else(by_path, DirEntry::metadata).ok();
+    fn entry(&self, level: &Level, name: &str) -> Option<(Entry, bool)> {
+        let metadata = level.directory.path.join(name).symlink_metadata().ok();
         let metadata = metadata.filter(|found| found.is_file() || found.is_symlink())?;
         let path = [&*level.prefix, name].concat();
         let more = self.withholding.of_file(&level.directory, name, path.as_ref(), &metadata)?;
@@ -207,9 +204,7 @@ impl<F: FnMut(&str) -> bool> Walk<'_, F> {
     pub fn into_listing(mut self) -> Listing {
         let (folder, mut files) = (self.folder, Vec::new());
         let look = |names: &[Candidate]| {
-            parallel::map(names, NAMES_AT_ONCE, |it| {
-                folder.entry(&it.level, &it.name, it.listed.as_ref())
-            })
+            parallel::map(names, NAMES_AT_ONCE, |it| folder.entry(&it.level, &it.name))
         };
         let mut names = self.next_candidates();
         while !names.is_empty() {
@@ -219,7 +214,7 @@ impl<F: FnMut(&str) -> bool> Walk<'_, F> {
                 false => parallel::join(|| look(&names), || self.next_candidates()),
             };
             files.extend(names.iter().zip(entries).filter_map(
-                |(Candidate { level, name, .. }, entry)| {
+                |(Candidate { level, name }, entry)| {
                     folder.followed(level, name, entry?, &mut self.listing.inputs)
                 },
             ));
@@ -237,7 +232,7 @@ impl<F: FnMut(&str) -> bool> Walk<'_, F> {
     pub fn next_candidate(&mut self) -> Option<Candidate> {
         loop {
             let (level, names) = self.levels.last_mut()?;
-            let Some(Name { text: raw_name, is_directory, listed }) = names.pop() else {
+            let Some(Name { text: raw_name, is_directory }) = names.pop() else {
                 self.levels.pop();
                 continue;
             };
@@ -260,7 +255,7 @@ impl<F: FnMut(&str) -> bool> Walk<'_, F> {
                     }
                 }
             } else {
-                return Some(Candidate { level: level.clone(), name: name.into_owned(), listed });
+                return Some(Candidate { level: level.clone(), name: name.into_owned() });
             }
         }
     }
@@ -280,7 +275,7 @@ impl<F: FnMut(&str) -> bool> Iterator for Walk<'_, F> {
 
     fn next(&mut self) -> Option<Entry> {
         loop {
-            let Candidate { level, name, .. } = self.next_candidate()?;
+            let Candidate { level, name } = self.next_candidate()?;
             if let Some(entry) = self.folder.file_or_link(&level, &name, &mut self.listing.inputs) {
                 return Some(entry);
             }
