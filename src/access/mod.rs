@@ -217,7 +217,7 @@ impl Grants {
         Self { keys, oauth }
     }
 
-    /// Returns the grants of the config that a report is of.
+    /// Reads the grants from the text of a report's config, which may have errors elsewhere.
     pub fn of(report: &config::Report) -> Self {
         Self::in_files(report.path(), report.inputs.contents.clone())
     }

@@ -61,10 +61,12 @@ impl Audit {
 
     /// Waits for the lines that are queued, unless their reader has stalled.
     pub fn flush(&self) {
-        if let Self::Stream(queue) = self
-            && !queue.flush()
-        {
-            log::error!("nothing reads the audit trail, so its last lines are lost");
+        match self {
+            Self::File(file) => file.write_queued(),
+            Self::Stream(queue) if !queue.flush() => {
+                log::error!("nothing reads the audit trail, so its last lines are lost");
+            }
+            Self::Stream(_) | Self::Log => {}
         }
     }
 
@@ -113,26 +115,37 @@ impl AuditFile {
     fn append(&self, line: &[u8]) -> io::Result<Arc<File>> {
         let mut state = lock(&self.state);
         state.write_queued(&self.path);
-        state.write(&self.path, line)
+        state.write(&self.path, &mut &*line)
     }
 }
 
 impl FileState {
     fn write_queued(&mut self, path: &Path) {
         let lines = std::mem::take(&mut self.queued);
+        let mut unwritten = &lines[..];
         if !lines.is_empty()
-            && let Err(error) = self.write(path, &lines)
+            && let Err(error) = self.write(path, &mut unwritten)
         {
-            divert(&lines, &error, stderr::AUDIT_BYTES);
+            let written = &lines[..lines.len() - unwritten.len()];
+            let whole = written.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+            divert(&lines[whole..], &error, stderr::AUDIT_BYTES);
         }
     }
 
-    fn write(&mut self, path: &Path, lines: &[u8]) -> io::Result<Arc<File>> {
+    /// Advances `lines` past what was written, which after an error may be a part of them.
+    fn write(&mut self, path: &Path, lines: &mut &[u8]) -> io::Result<Arc<File>> {
         // After a rotation, or a failure, the path is opened anew.
         let is_in_place = |old: &Opened| path.metadata().is_ok_and(|now| node(&now) == old.node);
         let current =
             self.opened.take().filter(is_in_place).map_or_else(|| Opened::at(path), Ok)?;
-        (&*current.file).write_all(lines)?;
+        while !lines.is_empty() {
+            match (&*current.file).write(lines) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(count) => *lines = &lines[count..],
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
         Ok(self.opened.insert(current).file.clone())
     }
 }

@@ -158,6 +158,7 @@ impl Dispatcher {
         let room =
             batch_size.saturating_mul(budget.result_bytes).saturating_add(budget.resource_bytes);
         for message in messages {
+            peer.write_audit_line();
             let reply = match message {
                 Message::Request(Request { id: Some(id), .. }) if used >= room => {
                     let cause = "the batch's answers are too large; send this one by itself";

@@ -23,7 +23,7 @@ pub struct Peer<'a> {
     pub outbox: Option<Outbox>,
     /// Cancelled when nothing more can reach the client.
     pub disconnected: CancellationToken,
-    /// The audit line of an HTTP request's last call. Drop it before anything is sent.
+    /// The audit line of an HTTP request's last call, until it is written.
     pub audit_line: Cell<Option<QueuedLine>>,
     input_closed: OnceCell<CancellationToken>,
     /// The session that `initialize` negotiated.
@@ -97,9 +97,14 @@ impl<'a> Peer<'a> {
         Some(format!("{}\n{}", headers.session_id()?, self.identity.caller.id))
     }
 
+    /// Call this before anything is sent, and before other work that may take long.
+    pub(super) fn write_audit_line(&self) {
+        drop(self.audit_line.take());
+    }
+
     /// Sends a message ahead of the reply, and returns whether it was queued for the client.
     pub(super) async fn send(&self, message: Outgoing) -> bool {
-        drop(self.audit_line.take());
+        self.write_audit_line();
         let Some(outbox) = self.outbox.as_ref().map(Outbox::sender) else { return false };
         match self.headers {
             Some(_) => outbox.send_timeout(message, STALL_TIME).await.is_ok(),

@@ -56,8 +56,10 @@ impl RequestScope<'_> {
             let field = |name| output.filter(|it| it.outcome == Outcome::Done)?.fields.get(name);
             entry.changed = field("changed").and_then(Value::as_u64);
             entry.changed_each = field("changed_each").cloned();
-            // The endpoint writes the lines of several requests at once. Others are written here.
-            if self.peer.headers.is_some() {
+            // The endpoint writes the lines of several requests at once. Any other entry is written
+            // when it is dropped.
+            let is_http = self.peer.headers.is_some();
+            if is_http {
                 self.peer.audit_line.set(entry.queue());
             }
         }

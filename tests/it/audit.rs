@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Client, Mock, STATELESS, Server, Workspace, assert_has, bearer, column, configured, key, param,
-    request, sql_tool,
+    Client, Mock, STATELESS, Server, Workspace, assert_has, bearer, column, configured, eventually,
+    key, param, request, sql_tool,
 };
 use crate::writes::{SCHEMA, orders, shop};
 
@@ -245,6 +245,47 @@ fn calls_that_end_together_each_have_their_line_before_their_answer() {
         }
     }
     assert_eq!(workspace.lines("audit.jsonl").len(), 200);
+}
+
+#[test]
+fn a_call_in_a_batch_has_its_line_while_the_next_one_runs() {
+    let (workspace, server) = shop(AUDIT);
+    let lock = rusqlite::Connection::open(workspace.path("d.db")).unwrap();
+    lock.execute_batch("begin exclusive").unwrap();
+    let batch = ["server_clock", "all"].map(|tool| request("call_tool", json!([tool])));
+    let mut connection = server.connect();
+    connection.start("POST /mcp", &[], json!(batch).to_string());
+    server.await_metric("calls_in_flight 1");
+    eventually("the first line", || workspace.lines("audit.jsonl").len() == 1);
+    drop(lock);
+    assert_eq!(connection.response().json()[1]["result"]["outcome"], "FOUND");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn when_the_disk_fills_up_each_line_is_in_the_file_or_in_the_log_and_not_in_both() {
+    let workspace =
+        Workspace::new(&[("toolbooth.toml", &format!("[server]\nworkers = 1\n{AUDIT}"))]);
+    let serve = workspace.serve_command(&[]);
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 2; exec \"$@\"", "sh"]);
+    limited.arg(serve.get_program()).args(serve.get_args()).current_dir(workspace.path(""));
+    limited.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let server = Server::start(&mut limited);
+    let mut connections: Vec<_> = (0..20).map(|_| server.connect()).collect();
+    // While the server is stopped, the requests gather, so that their lines share one write.
+    server.signal("STOP");
+    let call = request("call_tool", json!(["server_clock"])).to_string();
+    connections.iter_mut().for_each(|it| it.start("POST /mcp", &[], &call));
+    server.signal("CONT");
+    connections.iter_mut().for_each(|it| _ = it.response());
+    let in_file = workspace.read("audit.jsonl").matches("}\n").count();
+    let in_log = || server.log().matches("\"audit_format\"").count();
+    eventually("every line", || in_file + in_log() >= 20);
+    server.post(request("call_tool", json!(["last"])));
+    server.await_log(r#""tool":"last""#);
+    assert!(in_file > 0);
+    assert_eq!(in_file + in_log(), 21);
 }
 
 #[test]

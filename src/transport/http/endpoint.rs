@@ -92,7 +92,7 @@ pub async fn handle(
 }
 
 /// Lets the other requests that have arrived run first, and then writes the audit line. Their lines
-/// so share a system call, and each step of a request finds its code in the processor's caches.
+/// then share one system call, and each step of a request finds its code in the processor's caches.
 async fn release((ending, line): (Ending, Option<QueuedLine>)) -> Ending {
     yield_to_ready_tasks().await;
     drop(line);
