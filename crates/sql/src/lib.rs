@@ -19,7 +19,7 @@ mod tokens;
 mod values;
 mod write;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
@@ -103,6 +103,7 @@ trait Writable: Database {
 /// The names of a statement's result columns, or the reason why the database gave none.
 type Described = Result<Vec<String>, DescribeError>;
 
+#[derive(Clone)]
 enum DescribeError {
     /// The database's error message, and the part of the SQL that it refers to, if known.
     Rejected(String, Option<String>),
@@ -191,7 +192,8 @@ fn add_tools(
     let reads = planned.iter().filter(|(_, tool, ..)| may_describe && !tool.writes);
     let statements: Vec<_> =
         reads.flat_map(|(.., plan, _)| plan).flat_map(Plan::statements).collect();
-    let mut descriptions = database.describe_each(&statements).into_iter();
+    let ids = statements.iter().map(|statement| statement.id);
+    let mut descriptions: HashMap<_, _> = ids.zip(database.describe_each(&statements)).collect();
     for (name, tool, plan, own) in planned {
         report.merge(own);
         let Some(plan) = plan else { continue };

@@ -1,5 +1,6 @@
 //! A SQL tool that only reads.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
@@ -32,14 +33,11 @@ impl Read {
 }
 
 impl ReadTool {
-    /// `descriptions` continues with one for each of the plan's statements.
-    pub fn verify(
-        &self,
-        descriptions: &mut impl Iterator<Item = Described>,
-        report: &mut Report,
-    ) -> bool {
+    /// `known` has the descriptions that the database has already given, by statement id.
+    pub fn verify(&self, known: &mut HashMap<u64, Described>, report: &mut Report) -> bool {
         let mut is_valid = true;
-        for (sql, described) in self.plan.statements().zip(descriptions) {
+        for sql in self.plan.statements() {
+            let described = known.remove(&sql.id).unwrap_or_else(|| self.database.describe(sql));
             // The data may yet be mended, so its tool stays and gives the cause when it is called.
             let may_recover = matches!(described, Err(DescribeError::Data(_)));
             let columns = self.plan.columns(sql, described, sql.id == self.plan.statement.id);

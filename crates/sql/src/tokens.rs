@@ -1,6 +1,7 @@
 //! Splits SQL into tokens with sqlparser, to tell a `:parameter` from the same text in a string or
 //! a comment. The statement is not parsed, because the database decides what is valid.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use sqlparser::tokenizer::{Location, Token as Raw, Tokenizer};
@@ -47,7 +48,9 @@ pub fn tokens(sql: &str, dialect: Dialect) -> Vec<Token<'_>> {
     if dialect == Dialect::MySql {
         return crate::mysql::tokens(sql);
     }
-    let (mut raw, mut tokens) = (Vec::new(), Vec::<Token>::new());
+    // Spaces are tokens too, so there is about one for every two bytes.
+    let expected = (sql.len() / 2).min(1000);
+    let (mut raw, mut tokens) = (Vec::with_capacity(expected), Vec::<Token>::new());
     let ending = Tokenizer::new(&dialect, &masked(sql)).tokenize_with_location_into_buf(&mut raw);
     let (mut chars, mut location) = (sql.char_indices(), Location::new(1, 1));
     let token = |kind, span: Range<usize>| Token { kind, text: &sql[span.clone()], span };
@@ -98,7 +101,10 @@ fn starts_parameter(before: &[Token], sql: &str, start: usize, dialect: Dialect)
 
 /// sqlparser rejects some valid SQL, such as `E'\xc3\xa9'` and `(row)._id`. Only the positions of
 /// its tokens are used, so it gets a copy with a plain letter after each such `\` and `.`.
-fn masked(sql: &str) -> String {
+fn masked(sql: &str) -> Cow<'_, str> {
+    if !sql.contains('\\') && !sql.contains("._") {
+        return sql.into();
+    }
     let pairs = std::iter::once(' ').chain(sql.chars()).zip(sql.chars());
     let mask = |(before, c): (char, char)| match (before, c) {
         ('\\', 'x' | 'u' | 'U' | '0'..='7') | ('.', '_') => 'z',

@@ -101,6 +101,17 @@ impl File {
         cx.blocking(write).await
     }
 
+    fn describe_together(&self, statements: &[&Statement]) -> Vec<Described> {
+        let described = self.reading(None, |connection| {
+            let describe = |statement: &&Statement| match readers::describe(connection, statement) {
+                Ok(columns) => columns.ok_or(DescribeError::Writes),
+                Err(error) => Err(describe_error(&error)),
+            };
+            Ok(statements.iter().map(describe).collect())
+        });
+        described.unwrap_or_else(|failure| vec![Err(describe_failure(failure)); statements.len()])
+    }
+
     fn tool_error(&self, failure: Failure, cx: &Context) -> ToolError {
         match failure {
             Failure::Sqlite(error) => tool_error(&self.name, error, cx),
@@ -127,24 +138,13 @@ impl Database for File {
     }
 
     fn describe(&self, statement: &Statement) -> Described {
-        let described = self.reading(None, |connection| readers::describe(connection, statement));
-        described.map_err(describe_failure)?.ok_or(DescribeError::Writes)
+        self.describe_together(&[statement]).remove(0)
     }
 
     fn describe_each(&self, statements: &[&Statement]) -> Vec<Described> {
-        let describe = |statements: &&[&Statement]| {
-            let together = self.reading(None, |connection| {
-                statements.iter().map(|it| readers::describe(connection, it)).collect()
-            });
-            match together {
-                Ok::<Vec<_>, _>(all) => {
-                    all.into_iter().map(|it| it.ok_or(DescribeError::Writes)).collect()
-                }
-                Err(_) => statements.iter().map(|it| self.describe(it)).collect::<Vec<_>>(),
-            }
-        };
         let groups: Vec<_> = statements.chunks(DESCRIBED_AT_ONCE).collect();
-        parallel::map(&groups, 1, describe).into_iter().flatten().collect()
+        let described = parallel::map(&groups, 1, |group| self.describe_together(group));
+        described.into_iter().flatten().collect()
     }
 
     fn read<'a>(self: Arc<Self>, read: Read, cx: &'a Context) -> Pending<'a, Option<Rows>> {

@@ -78,8 +78,10 @@ pub fn timed(connection: &Connection, read: &Read, computed: Declared) -> Result
 /// Returns the column names, or `None` unless the statement is a query that only reads.
 pub fn describe(connection: &Connection, statement: &Statement) -> Result<Option<Vec<String>>> {
     // A cached statement would have the columns of the schema that it was prepared for.
-    connection.flush_prepared_statement_cache();
-    let prepared = connection::prepare(connection, statement)?;
+    if let Some(strict) = &statement.strict_sql {
+        connection.prepare(strict)?;
+    }
+    let prepared = connection.prepare(&statement.sql)?;
     let only_reads = prepared.readonly() && prepared.column_count() > 0;
     Ok(only_reads.then(|| prepared.column_names().map(str::to_owned).collect()))
 }
