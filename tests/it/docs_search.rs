@@ -124,11 +124,14 @@ fn an_early_search_never_answers_from_half_an_index() {
 fn the_end_of_a_huge_page_and_the_last_of_many_files_are_found() {
     let filler = "<!-- ".to_owned() + &"x".repeat(3 << 20) + " -->";
     let page = format!("# A\n\n{filler}\n\n## End\n\nA red zeppelin. 飛行船です。");
+    let page = page + "\n\n## APIz\n\n設定を変える。";
     let workspace = Workspace::new(&[("d/a.md", &page), ("d/z.md", "A zeppelin, red.")]);
     (0..4200).for_each(|number| workspace.write(&format!("d/m{number}.bin"), ""));
     let server = workspace.serve(&["--docs", "d"]);
     assert_eq!([server.paths("\"red zeppelin\""), server.paths("飛行船")], [["a.md"]; 2]);
     assert_eq!(server.paths("zeppelin").len(), 2);
+    // A phrase does not run from a heading into its text.
+    assert!(server.paths("\"APIz の 設定\"").is_empty());
 }
 
 #[test]
@@ -140,5 +143,5 @@ fn the_best_of_many_pages_come_first_wherever_they_are_and_ties_go_by_path() {
     let paths: Vec<_> = (0..300).map(|number| format!("p{number:03}.md")).collect();
     let files: Vec<_> = (0..).zip(&paths).map(|(number, path)| (&**path, page(number))).collect();
     let (_workspace, server) = docs_server(&files);
-    assert_eq!(server.paths("walrus"), ["p150.md", "p299.md", "p000.md", "p001.md", "p002.md"]);
+    assert_eq!(server.paths("walrus"), [&paths[150..=150], &paths[299..], &paths[..18]].concat());
 }

@@ -162,7 +162,8 @@ impl<'a> Indexer<'a> {
     }
 
     /// Starts a new watcher. Call this before listing the folder, so that no change is missed in
-    /// between. Replacing the watcher also covers a directory that was deleted and recreated.
+    /// between. Replacing the watcher also covers a directory that was deleted and recreated. The
+    /// first listing has no watcher, so another follows it at once.
     fn start_watching(&mut self, name: &str) {
         self.watch = None;
         let Some(place) = &self.place else { return };

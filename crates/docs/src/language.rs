@@ -120,7 +120,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Returns what [`detect`] gives for the language of a code such as `ja` or `pt-BR`.
 pub fn of_code(code: &str) -> Option<&'static str> {
-    matches!(code.len(), 2 | 5..=MAX_CODE_BYTES).then_some(())?;
+    if !matches!(code.len(), 2 | 5..=MAX_CODE_BYTES) {
+        return None;
+    }
     let (language, region) = code.split_once(['-', '_']).unwrap_or((code, "any"));
     (language.len() == 2 && (2..=4).contains(&region.len())).then_some(())?;
     let mut known = WORDS.iter().map(|(it, _)| (*it, *it)).chain(SCRIPTS);

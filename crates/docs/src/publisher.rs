@@ -1,11 +1,11 @@
 //! Supervises a collection's indexing thread, and publishes each finished index to its readers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 use toolbooth_registry::Census;
 
 use super::index::{Progress, Snapshot, Writer};
@@ -37,7 +37,7 @@ pub struct State {
 pub struct Published {
     pub snapshot: Arc<Snapshot>,
     /// It is taken when a subscriber first needs it.
-    pub census: Arc<OnceLock<Arc<Census>>>,
+    pub census: Arc<OnceCell<Arc<Census>>>,
     /// Whether no snapshot came before this one.
     pub is_first: bool,
     /// When the files were last known to match the snapshot. `None` if they cannot change.

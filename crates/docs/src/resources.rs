@@ -71,12 +71,9 @@ impl Resources for Documents {
     fn census<'a>(&'a self, cx: &'a Context) -> Pending<'a, Option<Arc<Census>>> {
         Box::pin(async {
             let Some(published) = self.collection.if_ready(cx).await else { return Ok(None) };
-            if let Some(census) = published.census.get() {
-                return Ok(Some(census.clone()));
-            }
-            let name = self.collection.name.clone();
-            let take = move || published.census.get_or_init(|| census(&name, &published)).clone();
-            cx.blocking(move || Ok(Some(take()))).await
+            let (name, taken) = (self.collection.name.clone(), published.census.clone());
+            let take = || cx.blocking(move || Ok(census(&name, &published)));
+            Ok(Some(taken.get_or_try_init(take).await?.clone()))
         })
     }
 

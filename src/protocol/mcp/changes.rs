@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 
+use futures_util::future::join_all;
+
 use super::{Revision, Subscriptions, prompts, resources, tools};
 use crate::protocol::guard::guarded;
 use crate::protocol::{RequestScope, Service};
@@ -61,10 +63,13 @@ impl Seen {
         let mut before = std::mem::take(&mut self.families);
         let (mut pairs, mut has_arrived) = (Vec::new(), false);
         let cx = scope.context(CallOptions::until(scope.peer.disconnected.clone()));
-        for resources in scope.resources() {
-            let template = &resources.family().template;
+        // A slow census must not delay another, which would then miss a change made meanwhile.
+        let censuses = scope.resources().map(async |resources| {
+            let census = guarded(&cx, async { resources.census(&cx).await }).await;
+            (&resources.family().template, census.ok().flatten())
+        });
+        for (template, new) in join_all(censuses).await {
             let old = before.remove(template);
-            let new = guarded(&cx, async { resources.census(&cx).await }).await.ok().flatten();
             has_arrived |= new.is_some() && old.as_ref().is_some_and(|old| old.was_missing);
             let old = old.map(|old| old.census);
             let census = new.clone().or(old.clone().flatten());

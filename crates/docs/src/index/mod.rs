@@ -112,19 +112,21 @@ impl Snapshot {
         let mut places = vec![(DocAddress::new(0, 0), 0); records.len()];
         let mut totals = HashMap::<Field, Totals>::new();
         for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
-            let (ids, mut page) = (segment.fast_fields().u64(schema::ID)?, None::<usize>);
+            let ids = segment.fast_fields().u64(schema::ID)?;
             let alive = || (0..segment.max_doc()).filter(|doc| !segment.is_deleted(*doc));
-            // A page is added as one group, which tantivy keeps together and in order.
+            // A page is added as one group, which tantivy keeps together and in order, and most
+            // pages were added just after the one before them. `last` is an index into `by_id`.
+            let mut last = 0;
             for doc in alive() {
                 let id = ids.first(doc).unwrap_or_default();
                 let is_it = |at: &usize| by_id.get(*at).is_some_and(|(other, _)| *other == id);
-                if page.filter(is_it).is_none() {
-                    // Most pages were added just after the one before them.
-                    let next = page.map(|at| at + 1).filter(is_it);
-                    page = next.or_else(|| by_id.binary_search_by_key(&id, |(id, _)| *id).ok());
-                    page.inspect(|at| places[by_id[*at].1].0 = DocAddress::new(ordinal, doc));
+                let search = || by_id.binary_search_by_key(&id, |(id, _)| *id).ok();
+                let Some(at) = (last..last + 2).find(is_it).or_else(search) else { continue };
+                let (address, count) = &mut places[by_id[at].1];
+                if *count == 0 {
+                    *address = DocAddress::new(ordinal, doc);
                 }
-                page.inspect(|at| places[by_id[*at].1].1 += 1);
+                (*count, last) = (*count + 1, at);
             }
             for field in [FIELDS.page, FIELDS.title, FIELDS.section] {
                 let (lengths, total) =

@@ -12,6 +12,7 @@ use crate::language::Language;
 use crate::page::PageInfo;
 use crate::site::Route;
 
+/// Its `Serialize` must list the fields in this order.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Record {
     pub path: Box<str>,

@@ -100,8 +100,7 @@ pub fn documents(id: u64, path: &str, page: Page, analyzer: &mut Analyzer) -> Ve
             terms.push(Content::Text(own.into()));
             document.add(fields.prose, section.prose);
         } else {
-            let headings = [&trail, own_heading, own_heading];
-            let (deferred, prose) = terms::deferred(&headings, &section.prose);
+            let (deferred, prose) = terms::deferred(&trail, own_heading, &section.prose);
             let deferred = Arc::new(deferred);
             terms.push(Content::Part(deferred.clone(), 0..prose.end));
             document.0.push((fields.prose, Content::Part(deferred, prose)));

@@ -9,8 +9,9 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use crate::text::{Analyzer, Kind};
 
 pub const TOKENIZER: &str = "terms";
-/// A text that starts with this character has yet to be analysed.
-const DEFERRED: char = '\u{1}';
+/// This starts each part of a text that has yet to be analysed.
+const DEFERRED: &str = "\u{1}";
+const DEFERRED_PARTS: usize = 4;
 /// The gap in positions between two parts, so that no phrase matches across them.
 const GAP: &str = "        ";
 
@@ -59,9 +60,11 @@ impl From<Terms> for String {
 
 /// Leaves a section for the tokenizer to analyse, since Japanese then takes four times the memory.
 /// Also returns where the prose is in the result.
-pub fn deferred(headings: &[&str], prose: &str) -> (String, Range<usize>) {
-    let start = format!("{DEFERRED}{}\n\n", headings.join("\n\n"));
-    ([&start, prose].concat(), start.len()..start.len() + prose.len())
+pub fn deferred(trail: &str, heading: &str, prose: &str) -> (String, Range<usize>) {
+    let parts: [_; DEFERRED_PARTS] = [trail, heading, heading, prose];
+    let text = parts.map(|part| [DEFERRED, part]).as_flattened().concat();
+    let prose = text.len() - prose.len()..text.len();
+    (text, prose)
 }
 
 /// The tantivy tokenizer that decodes [`Terms`].
@@ -82,7 +85,11 @@ impl Tokenizer for Reader {
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
         let rest = match text.strip_prefix(DEFERRED) {
             Some(text) => {
-                self.analysed = Terms::of(text, &mut self.analyzer, &mut HashSet::new()).0;
+                self.analysed.clear();
+                for part in text.splitn(DEFERRED_PARTS, DEFERRED) {
+                    let terms = Terms::of(part, &mut self.analyzer, &mut HashSet::new());
+                    self.analysed.extend([GAP, &terms.0]);
+                }
                 &self.analysed
             }
             None => text,

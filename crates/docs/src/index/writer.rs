@@ -125,8 +125,9 @@ impl Writer {
                 }
             }
             let is_finished = queue.lock()?.size_hint().0 == 0;
-            if is_finished && commits > 0 {
-                // A search looks up each term in each segment, so a large update leaves few.
+            if is_finished && commits > 0 && self.files.is_empty() {
+                // A search looks up each term in each segment, so the first index is left with few.
+                // A later update is not, since the merge would delay it.
                 let mut policy = merge_policy();
                 policy.set_min_num_segments(2);
                 policy.set_min_layer_size(MAX_MERGED_DOCUMENTS as u32);

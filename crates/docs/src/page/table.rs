@@ -19,22 +19,24 @@ pub fn with_headings(prose: &str) -> Cow<'_, str> {
         return prose.into();
     }
     let (mut blocks, mut headings) = (prose.split("\n\n").peekable(), Vec::new());
-    let mut written = Vec::new();
+    let mut written = String::with_capacity(prose.len() * 2);
     while let Some(block) = blocks.next() {
         let cells = block.trim_start_matches([HEADER, ROW]).split(CELL_END).map(str::trim);
         if block.starts_with(HEADER) && blocks.peek().is_some_and(|next| next.starts_with(ROW)) {
             headings = cells.map(|heading| clipped(heading, LONGEST_HEADING)).collect();
             continue;
         }
-        let cell = |(column, text): (usize, &str)| match headings.get(column) {
-            Some(heading) if block.starts_with(ROW) && !heading.is_empty() => {
-                format!("{heading}: {text}")
+        let mut separator = "";
+        for (column, text) in cells.enumerate().filter(|(_, text)| !text.is_empty()) {
+            written.push_str(std::mem::replace(&mut separator, BETWEEN_CELLS));
+            let heading =
+                headings.get(column).filter(|it| block.starts_with(ROW) && !it.is_empty());
+            if let Some(heading) = heading {
+                written.extend([heading, ": "]);
             }
-            _ => text.to_owned(),
-        };
-        let cells: Vec<_> =
-            cells.enumerate().filter(|(_, text)| !text.is_empty()).map(cell).collect();
-        written.push(cells.join(BETWEEN_CELLS));
+            written.push_str(text);
+        }
+        written.push_str(if blocks.peek().is_some() { "\n\n" } else { "" });
     }
-    written.join("\n\n").into()
+    written.into()
 }

@@ -6,12 +6,14 @@ use toolbooth_util::text::clipped;
 
 use super::query::Query;
 use crate::page::table;
-use crate::text::{Analyzer, Class, Initials};
+use crate::text::{Analyzer, Class, Initials, Token};
 
 struct Match {
     term: usize,
     position: u32,
     span: Range<usize>,
+    /// How many matches back the term is that it also follows in the query, if that is near.
+    pair_distance: Option<usize>,
 }
 
 /// Returns the best passage of about `room` bytes, starting at a sentence boundary if possible.
@@ -28,9 +30,11 @@ pub fn best(
     let initials = Initials::of_stems(weighted.map(|(term, _)| &*term.text));
     analyzer.wanted_tokens(text, &initials, |token| {
         let term = query.find(token.term).filter(|term| weights[*term] > 0.0);
-        matches.extend(term.map(|term| Match { term, position: token.position, span: token.span }));
+        let Token { position, span, .. } = token;
+        matches.extend(term.map(|term| Match { term, position, span, pair_distance: None }));
     });
     matches.sort_by_key(|found| found.span.start);
+    find_pairs(&mut matches, query);
     let (mut sentence, mut searched) = (0, 0);
     let starts = matches.iter().map(|found| {
         let mut since = (searched..=found.span.start).rev();
@@ -46,7 +50,7 @@ pub fn best(
         let inside =
             &later[..later.iter().take_while(|found| found.span.end <= start + room).count()];
         (
-            value(inside, query, weights, &mut counted),
+            value(inside, weights, &mut counted),
             start,
             inside.iter().map(|found| found.span.end).max(),
         )
@@ -66,15 +70,21 @@ pub fn best(
     }
 }
 
+fn find_pairs(matches: &mut [Match], query: &Query) {
+    for index in 0..matches.len() {
+        let Match { term, position, .. } = matches[index];
+        matches[index].pair_distance = (1..=index.min(3)).find(|distance| {
+            let earlier = &matches[index - distance];
+            query.follows(earlier.term, term, position.saturating_sub(earlier.position))
+        });
+    }
+}
+
 /// Scores a window. Each term counts once, or twice if it follows the same term as in the query.
-fn value(matches: &[Match], query: &Query, weights: &[f32], counted: &mut [f32]) -> f32 {
+fn value(matches: &[Match], weights: &[f32], counted: &mut [f32]) -> f32 {
     counted.fill(0.0);
     for (index, found) in matches.iter().enumerate() {
-        let mut before = matches[..index].iter().rev().take(3);
-        let is_paired = before.any(|earlier| {
-            let distance = found.position.saturating_sub(earlier.position);
-            query.follows(earlier.term, found.term, distance)
-        });
+        let is_paired = found.pair_distance.is_some_and(|distance| distance <= index);
         counted[found.term] = counted[found.term].max(if is_paired { 2.0 } else { 1.0 });
     }
     counted.iter().zip(weights).map(|(count, weight)| count * weight).sum()
@@ -98,19 +108,26 @@ fn end_for(text: &str, earliest: usize, latest: usize) -> usize {
         .unwrap_or(latest)
 }
 
-#[inline]
+/// This is asked of most bytes of a section, so the rare cases are in functions of their own.
+#[inline(always)]
 fn is_sentence_boundary(text: &str, at: usize) -> bool {
     match text.as_bytes()[..at] {
         _ if at == text.len() => true,
         [] | [.., b'\n'] | [.., b'?' | b'!', b' '] => true,
-        [.., b'.', b' '] => {
-            // The number of an item, as in `3. Sign it`, belongs to what follows it.
-            let rest = text[..at - 2].trim_end_matches(|c: char| c.is_ascii_digit());
-            !rest.is_empty() && !rest.ends_with('\n')
-        }
+        [.., b'.', b' '] => !ends_with_item_number(&text[..at - 2]),
         [.., 0..0x80] => false,
-        _ => text.get(..at).is_some_and(|before| before.ends_with(['。', '？', '！'])),
+        _ => text.get(..at).is_some_and(ends_with_wide_stop),
     }
+}
+
+/// The number of an item, as in `3. Sign it`, belongs to what follows it.
+fn ends_with_item_number(text: &str) -> bool {
+    let rest = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    rest.is_empty() || rest.ends_with('\n')
+}
+
+fn ends_with_wide_stop(text: &str) -> bool {
+    text.ends_with(['。', '？', '！'])
 }
 
 /// Puts each block on one line with single spaces, and rejoins wrapped Japanese and Chinese text.

@@ -65,7 +65,8 @@ fn neighbours(word: &str) -> Vec<String> {
     for at in 0..=word.len() {
         let (before, after) = word.split_at(at);
         let rest = after.get(1..).unwrap_or_default();
-        for letter in "abcdefghijklmnopqrstuvwxyz".matches(|_| true) {
+        for letter in 'a'..='z' {
+            let letter = &*letter.to_string();
             neighbours.extend([after, rest].map(|end| [before, letter, end].concat()));
         }
         neighbours.push([before, rest].concat());

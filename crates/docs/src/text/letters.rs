@@ -30,6 +30,12 @@ impl Class {
         match c {
             _ if c.is_ascii_alphanumeric() => Self::Word,
             _ if c.is_ascii() => Self::Other,
+            _ => Self::beyond_ascii(c),
+        }
+    }
+
+    fn beyond_ascii(c: char) -> Self {
+        match c {
             '々' | '〆' | '〇' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' => Self::Han,
             '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' => Self::Han,
             '\u{3041}'..='\u{3096}' | 'ゝ' | 'ゞ' => Self::Hiragana,
@@ -57,6 +63,11 @@ impl Class {
 /// Applies NFKC and strips accents from Latin letters. Case is kept for splitting identifiers.
 pub fn read(text: &str, part: Range<usize>, letters: &mut Vec<Letter>) {
     letters.clear();
+    if text[part.clone()].is_ascii() {
+        let chars = part.clone().zip(text[part].bytes().map(char::from));
+        let letter = |(at, char)| Letter { char, class: Class::of(char), span: at..at + 1 };
+        return letters.extend(chars.map(letter));
+    }
     let offset = part.start;
     let mut chars = text[part].char_indices().map(|(at, c)| (offset + at, c)).peekable();
     while let Some((start, first)) = chars.next() {

@@ -277,7 +277,7 @@ fn plain_word_lengths(text: &[u8]) -> Option<(usize, usize)> {
     match text[length..] {
         _ if !first.is_ascii_alphabetic() || length > LONGEST_WORD => None,
         [b' ', ..] => Some((length, length)),
-        [b',' | b'.', b' ', ..] => Some((length, length + 1)),
+        [b',' | b'.' | b':', b' ', ..] => Some((length, length + 1)),
         _ => None,
     }
 }

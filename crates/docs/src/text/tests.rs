@@ -50,7 +50,7 @@ proptest! {
 
     #[test]
     fn a_tab_separates_words_as_a_space_does(
-        text in r"(the|Dogs|IT|v|3|[aB_.,+\- \n精³]| | ){0,40}",
+        text in r"(the|Dogs|IT|v|3|[aB_.,:+\- \n精³]| | ){0,40}",
     ) {
         let tokens = |text: &str| {
             let mut tokens = Vec::new();

@@ -30,9 +30,10 @@ impl Vector {
         let is_valid = (1..=MAX_DIMENSIONS).contains(&values.len())
             && values.iter().all(|value| value.is_finite());
         let largest = values.iter().fold(f32::MIN_POSITIVE, |most, value| value.abs().max(most));
-        let rounded = values.iter().map(|value| (value / largest * 127.0).round());
-        let length = rounded.clone().map(|value| value * value).sum::<f32>().sqrt();
-        let bytes = rounded.map(|value| (value as i8).cast_unsigned()).collect();
+        let rounded = values.iter().map(|value| (value / largest * 127.0).round() as i8);
+        let squares: i64 = rounded.clone().map(|value| i64::from(value).pow(2)).sum();
+        let length = (squares as f32).sqrt();
+        let bytes = rounded.map(i8::cast_unsigned).collect();
         is_valid.then_some(Self { bytes, scale: if length > 0.0 { length.recip() } else { 0.0 } })
     }
 
