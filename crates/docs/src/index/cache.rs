@@ -4,7 +4,7 @@
 //! So any number of processes can run at once, and each may be killed at any moment.
 //!
 //! The file has the index's own files, the records, a table of contents, the position of that table
-//! and a checksum.
+//! and a checksum. The records are in postcard's format, since reading JSON would delay the start.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -75,7 +75,7 @@ impl Cache {
             return Err(io::Error::other("another build wrote it"));
         }
         cache_files::touch(&self.file);
-        let records = serde_json::from_slice(&bytes[records])?;
+        let records = postcard::from_bytes(&bytes[records]).map_err(io::Error::other)?;
         Ok((files.into_iter().map(|(name, part)| (name, bytes.slice(part))).collect(), records))
     }
 
@@ -115,7 +115,7 @@ fn write(path: &Path, files: &[(PathBuf, OwnedBytes)], records: &impl Serialize)
         output.write_all(bytes)?;
     }
     let start = position(&output);
-    serde_json::to_writer(&mut output, records)?;
+    output.write_all(&postcard::to_stdvec(records).map_err(io::Error::other)?)?;
     let end = position(&output);
     serde_json::to_writer(
         &mut output,

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolbooth_toolkit::folder::Stamp;
 
@@ -12,8 +12,7 @@ use crate::language::Language;
 use crate::page::PageInfo;
 use crate::site::Route;
 
-/// Its `Serialize` must list the fields in this order.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Record {
     pub path: Box<str>,
     pub title: Box<str>,
@@ -81,14 +80,6 @@ impl Record {
 
     pub fn passages(&self) -> &[u32] {
         self.details.as_ref().map_or(&[], |details| &details.passages)
-    }
-}
-
-/// Writes the fields in order and without their names, which would slow down each start.
-impl Serialize for Record {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { path, title, stamp, digest, state, detected, details } = self;
-        (path, title, stamp, digest, state, detected, details).serialize(serializer)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The formats of documents, which are told by their extensions.
 
+use std::borrow::Cow;
+
 use crate::convert::RichFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +39,13 @@ impl Format {
 
     /// Returns a file's extension in lowercase, unless it is the lock file that Office keeps under
     /// the same extension beside an open document.
-    pub fn extension(path: &str) -> Option<String> {
+    pub fn extension(path: &str) -> Option<Cow<'_, str>> {
         let after = |text: &str, mark| text.bytes().rposition(|byte| byte == mark).map(|at| at + 1);
         let name = &path[after(path, b'/').unwrap_or(0)..];
         let start = after(name, b'.').filter(|_| !name.starts_with("~$"))?;
-        Some(name[start..].to_ascii_lowercase())
+        let extension = &name[start..];
+        let has_capitals = extension.bytes().any(|byte| byte.is_ascii_uppercase());
+        Some(if has_capitals { extension.to_ascii_lowercase().into() } else { extension.into() })
     }
 
     /// Whether its headings name pages, slides or sheets, so that the first is not its title.

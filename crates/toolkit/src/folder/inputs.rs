@@ -30,6 +30,16 @@ impl Inputs {
         self.0.iter().any(|(path, state)| *state == State::File(None) || *state != State::of(path))
     }
 
+    /// Adds the paths of `other`. One that the two saw in different states counts as changed.
+    pub(super) fn merge(&mut self, other: Self) {
+        for (path, state) in other.0 {
+            let own = self.0.entry(path).or_insert_with(|| state.clone());
+            if *own != state {
+                *own = State::File(None);
+            }
+        }
+    }
+
     /// Records a path's state. Call this before reading the path, so that no change is missed.
     pub(super) fn note(&mut self, path: &Path) {
         self.0.entry(path.to_owned()).or_insert_with(|| State::of(path));

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use toolbooth_util::name::spellings;
-use toolbooth_util::parallel::{self, MAX_THREADS};
+use toolbooth_util::parallel;
 
 use super::git::Rules;
 use super::names::{Name, names_in};
@@ -13,9 +13,8 @@ use super::stamp::identity;
 use super::withholding::Directory;
 use super::{Entry, Folder, FolderError, Inputs, Stamp, unreadable};
 
-/// A whole listing has several threads look at the files, each at no fewer than this.
-const NAMES_AT_ONCE: usize = 2048;
-const BATCH_NAMES: usize = MAX_THREADS * NAMES_AT_ONCE;
+/// A whole listing has several threads look at the files, each at this many in one go.
+const NAMES_AT_ONCE: usize = 1024;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -129,8 +128,9 @@ impl Folder {
 
     fn is_visible(&self, level: &Level, name: &str, is_directory: bool) -> bool {
         // On Windows a name could hold a drive or a backslash, and so lead to another machine.
-        let is_one_name = Path::new(name).components().eq([Component::Normal(name.as_ref())]);
-        is_one_name
+        let is_plain =
+            !name.is_empty() && !name.bytes().any(|it| matches!(it, b'/' | b'\\' | b':'));
+        (is_plain || Path::new(name).components().eq([Component::Normal(name.as_ref())]))
             && !name.starts_with('.')
             && !self.tree.excludes_entry(&[&*level.prefix, name].concat())
             && !level.rules.ignore(&level.directory.path, name, is_directory)
@@ -163,18 +163,9 @@ impl Folder {
         }
     }
 
-    fn file_or_link(&self, level: &Level, name: &str, inputs: &mut Inputs) -> Option<Entry> {
-        self.followed(level, name, self.entry(level, name)?, inputs)
-    }
-
     /// Returns a file's entry. A symlink is served only if its target is itself a visible file.
-    fn followed(
-        &self,
-        level: &Level,
-        name: &str,
-        (entry, is_link): (Entry, bool),
-        inputs: &mut Inputs,
-    ) -> Option<Entry> {
+    fn file_or_link(&self, level: &Level, name: &str, inputs: &mut Inputs) -> Option<Entry> {
+        let (entry, is_link) = self.entry(level, name)?;
         self.tree.includes(Path::new(&entry.path)).then_some(())?;
         if !is_link {
             return Some(entry);
@@ -201,31 +192,28 @@ impl Folder {
 }
 
 impl<F: FnMut(&str) -> bool> Walk<'_, F> {
-    pub fn into_listing(mut self) -> Listing {
-        let (folder, mut files) = (self.folder, Vec::new());
-        let look = |names: &[Candidate]| {
-            parallel::map(names, NAMES_AT_ONCE, |it| folder.entry(&it.level, &it.name))
+    pub fn into_listing(mut self) -> Listing
+    where
+        F: Send,
+    {
+        let (folder, mut files, mut of_links) = (self.folder, Vec::new(), Inputs::default());
+        let groups = std::iter::from_fn(|| {
+            let names = std::iter::from_fn(|| self.next_candidate()).take(NAMES_AT_ONCE);
+            Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())
+        });
+        let look = |names: Vec<Candidate>| {
+            let mut inputs = Inputs::default();
+            let entries =
+                names.iter().filter_map(|it| folder.file_or_link(&it.level, &it.name, &mut inputs));
+            (entries.collect::<Vec<_>>(), inputs)
         };
-        let mut names = self.next_candidates();
-        while !names.is_empty() {
-            // A large folder's next directories are read while these files are looked at.
-            let (entries, next) = match names.len() < BATCH_NAMES {
-                true => (look(&names), Vec::new()),
-                false => parallel::join(|| look(&names), || self.next_candidates()),
-            };
-            files.extend(names.iter().zip(entries).filter_map(
-                |(Candidate { level, name }, entry)| {
-                    folder.followed(level, name, entry?, &mut self.listing.inputs)
-                },
-            ));
-            names = next;
-        }
+        parallel::for_each(groups, look, |(entries, inputs)| {
+            files.extend(entries);
+            of_links.merge(inputs);
+        });
+        self.listing.inputs.merge(of_links);
         self.listing.directories.sort();
         Listing { files, ..self.listing }
-    }
-
-    fn next_candidates(&mut self) -> Vec<Candidate> {
-        std::iter::from_fn(|| self.next_candidate()).take(BATCH_NAMES).collect()
     }
 
     /// Returns the next name that may be a visible file, without looking at the file itself.

@@ -164,11 +164,13 @@ impl ScopedFolder {
 impl Directory {
     pub fn at(path: &Path) -> Self {
         let node = path.metadata().ok().as_ref().and_then(identity);
-        Self { path: path.canonicalize().unwrap_or(path.to_owned()), node }
+        Self { path: path.canonicalize().unwrap_or_else(|_| path.components().collect()), node }
     }
 
+    /// This is asked for each file. Both paths are normalised, so their bytes can be compared.
     fn is(&self, other: &Self) -> bool {
-        self.path == other.path || self.node.is_some() && self.node == other.node
+        self.path.as_os_str() == other.path.as_os_str()
+            || self.node.is_some() && self.node == other.node
     }
 
     /// Also counts a directory whose path differs only in its Unicode form. A copy from macOS can
