@@ -82,7 +82,7 @@ mod tests {
             let items: Vec<_> = (0..length).collect();
             assert_eq!(super::map(&items, 3, |item| *item), items);
             let mut taken = Vec::new();
-            let slow_if_even = |item| {
+            let slow_if_even = |item: u64| {
                 std::thread::sleep(std::time::Duration::from_micros(200 - item % 2 * 200));
                 item
             };

@@ -86,32 +86,37 @@ pub fn bound(statement: &Statement, arguments: &Arguments) -> impl Params {
 
 /// Collects rows until the statement has no more, or `rows` is full.
 pub fn gather(found: &mut rusqlite::Rows, rows: &mut Rows, computed: Declared) -> Result<()> {
+    let mut columns = None;
     while let Some(row) = found.next()?
-        && add_row(row, rows, computed)?
+        && add_row(row, columns.get_or_insert_with(|| columns_of(row, computed)), rows)?
     {}
     Ok(())
 }
 
-/// Adds a row if it fits. Returns whether `rows` can take more.
-pub fn add_row(row: &rusqlite::Row, rows: &mut Rows, computed: Declared) -> Result<bool> {
-    // Read the columns only now, because a step prepares again if the schema has changed.
+/// Returns the name and type of each column. It needs a row, because the first step prepares the
+/// statement again if the schema has changed.
+pub fn columns_of(row: &rusqlite::Row, computed: Declared) -> Vec<(String, Declared)> {
     let prepared: &rusqlite::Statement = row.as_ref();
-    // Stop at a value that is too large for the answer, without copying it.
-    let longest = rows.longest_source();
-    let is_huge = |index| match row.get_ref(index) {
-        Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => bytes.len() > longest,
-        _ => false,
-    };
-    if (0..prepared.column_count()).any(is_huge) {
-        rows.cut();
-        return Ok(false);
-    }
-    let mut cells = Map::with_capacity(prepared.column_count());
-    for (index, column) in prepared.columns().enumerate() {
-        let declared = column.decl_type().map_or(computed, Declared::named);
-        let value = values::as_json(row.get_ref(index)?, declared);
-        if cells.insert(column.name().to_owned(), value).is_some() {
-            return Err(Error::InvalidColumnName(column.name().to_owned()));
+    let columns = prepared.columns();
+    columns.map(|it| (it.name().into(), it.decl_type().map_or(computed, Declared::named))).collect()
+}
+
+/// Adds a row if it fits. Returns whether `rows` can take more.
+pub fn add_row(
+    row: &rusqlite::Row,
+    columns: &[(String, Declared)],
+    rows: &mut Rows,
+) -> Result<bool> {
+    let (mut cells, longest) = (Map::with_capacity(columns.len()), rows.longest_source());
+    for (index, (name, declared)) in columns.iter().enumerate() {
+        let value = row.get_ref(index)?;
+        // Stop at a value that is too large for the answer, without copying it.
+        if matches!(value, ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > longest) {
+            rows.cut();
+            return Ok(false);
+        }
+        if cells.insert(name.clone(), values::as_json(value, *declared)).is_some() {
+            return Err(Error::InvalidColumnName(name.clone()));
         }
     }
     Ok(rows.push(cells.into()))

@@ -111,7 +111,8 @@ fn run(
         for (index, name) in row.as_ref().column_names().enumerate().filter(|_| may_be_used) {
             first_row.push((name.to_owned(), row.get(index)?));
         }
-        if connection::add_row(row, &mut returned, Declared::Other)? {
+        let columns = connection::columns_of(row, Declared::Other);
+        if connection::add_row(row, &columns, &mut returned)? {
             connection::gather(&mut cursor, &mut returned, Declared::Other)?;
         }
     }
