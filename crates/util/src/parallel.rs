@@ -19,17 +19,10 @@ pub fn map<'a, T: Sync, R: Send>(
     if items.len() < 2 * least {
         return run(items);
     }
-    let threads = threads().min(items.len() / least);
-    let mut shares = items.chunks(items.len().div_ceil(threads));
-    let own = shares.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let others: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
-        let mut results = run(own);
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        }
-        results
-    })
+    let shares = items.chunks(items.len().div_ceil(threads().min(items.len() / least)));
+    let mut results = Vec::with_capacity(items.len());
+    for_each(shares, run, |share| results.extend(share));
+    results
 }
 
 /// Gives each job's result to `take`, in order. Each thread draws a job when it is free, so making
@@ -70,7 +63,8 @@ pub fn join<A: Send, B>(other: impl FnOnce() -> A + Send, own: impl FnOnce() -> 
     })
 }
 
-fn threads() -> usize {
+/// Returns how many threads should share one piece of work.
+pub fn threads() -> usize {
     thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
 }
 

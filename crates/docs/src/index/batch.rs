@@ -8,6 +8,7 @@ use std::thread;
 use tantivy::indexer::UserOperation;
 use tantivy::{IndexWriter, TantivyError};
 use toolbooth_toolkit::folder::Stamp;
+use toolbooth_util::parallel;
 
 use super::document::Document;
 use super::record::{ContentHash, Include, Record, StampHash, State, position};
@@ -79,7 +80,7 @@ impl Batch<'_> {
             });
             records.filter_map(Result::transpose).collect()
         };
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(4);
+        let threads = parallel::threads();
         thread::scope(|scope| {
             let mut records = Vec::new();
             for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {

@@ -66,7 +66,8 @@ fn neighbours(word: &str) -> Vec<String> {
         let (before, after) = word.split_at(at);
         let rest = after.get(1..).unwrap_or_default();
         for letter in 'a'..='z' {
-            let letter = &*letter.to_string();
+            let mut bytes = [0];
+            let letter = &*letter.encode_utf8(&mut bytes);
             neighbours.extend([after, rest].map(|end| [before, letter, end].concat()));
         }
         neighbours.push([before, rest].concat());

@@ -30,12 +30,6 @@ impl Class {
         match c {
             _ if c.is_ascii_alphanumeric() => Self::Word,
             _ if c.is_ascii() => Self::Other,
-            _ => Self::beyond_ascii(c),
-        }
-    }
-
-    fn beyond_ascii(c: char) -> Self {
-        match c {
             '々' | '〆' | '〇' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' => Self::Han,
             '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' => Self::Han,
             '\u{3041}'..='\u{3096}' | 'ゝ' | 'ゞ' => Self::Hiragana,
